@@ -1,0 +1,132 @@
+package rawjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// Array joins items into an array. A nil item becomes null.
+func Array(items []json.RawMessage) json.RawMessage {
+	size := 2
+	for _, item := range items {
+		size += len(item) + 1
+	}
+	out := append(make(json.RawMessage, 0, size), '[')
+	for i, item := range items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if len(item) == 0 {
+			out = append(out, "null"...)
+		}
+		out = append(out, item...)
+	}
+	return append(out, ']')
+}
+
+// Merge lays the top-level fields of over on those of base. Unless both are objects, the result is over.
+func Merge(base, over json.RawMessage) json.RawMessage {
+	if !IsObject(base) || !IsObject(over) {
+		return over
+	}
+	o := object{members: make([]member, 0, 8)}
+	o.add(base)
+	o.add(over)
+	out := append(make(json.RawMessage, 0, len(base)+len(over)), '{')
+	for i, m := range o.members {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, m.quoted...), ':'), m.value...)
+	}
+	return append(out, '}')
+}
+
+// String returns s as a JSON string.
+func String(s string) json.RawMessage {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return Marshal(s)
+		}
+	}
+	return append(append(append(make(json.RawMessage, 0, len(s)+2), '"'), s...), '"')
+}
+
+// Marshal encodes v without HTML escapes. It is for values that always have a JSON form, and panics on others.
+func Marshal(v any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(fmt.Sprintf("rawjson: %T has no JSON form: %v", v, err))
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// MapStrings rewrites every string in v, keys included. All else stays byte for byte.
+func MapStrings(v json.RawMessage, rewrite func(string) string) json.RawMessage {
+	var out json.RawMessage
+	copied := 0
+	for i := 0; i < len(v); i++ {
+		if v[i] != '"' {
+			continue
+		}
+		end := stringEnd(v, i)
+		before := Text(v[i:end])
+		if after := rewrite(before); after != before {
+			out = append(append(out, v[copied:i]...), String(after)...)
+			copied = end
+		}
+		i = end - 1
+	}
+	if out == nil {
+		return v
+	}
+	return append(out, v[copied:]...)
+}
+
+// object gathers members by JavaScript's rule for repeated keys.
+type object struct {
+	members []member
+	index   map[string]int // made only once a linear search would be slow
+}
+
+type member struct {
+	key, quoted string
+	value       json.RawMessage
+}
+
+const linearSearchMax = 16
+
+func (o *object) add(v json.RawMessage) {
+	if !IsObject(v) {
+		return
+	}
+	parse(v).ForEach(func(key, value gjson.Result) bool {
+		if i, ok := o.find(key.Str); ok {
+			o.members[i].value = raw(value)
+			return true
+		}
+		o.members = append(o.members, member{key.Str, key.Raw, raw(value)})
+		return true
+	})
+}
+
+func (o *object) find(key string) (int, bool) {
+	if len(o.members) <= linearSearchMax {
+		i := slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
+		return i, i >= 0
+	}
+	if o.index == nil {
+		o.index = map[string]int{}
+	}
+	for i := len(o.index); i < len(o.members); i++ {
+		o.index[o.members[i].key] = i
+	}
+	i, ok := o.index[key]
+	return i, ok
+}
