@@ -1,0 +1,54 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Context is what a node knows while it handles one item.
+type Context struct {
+	Item Item
+	// Now is the engine's clock, in the workflow's zone.
+	Now time.Time
+	// Node is this node's name in the workflow.
+	Node      string
+	Workflow  string
+	RunID     string
+	StartedAt time.Time
+	Variables Item
+	Cache     Item
+	// Repeat is set when this item's visit has been tried before.
+	Repeat bool
+	// State is what the node's latest [Wait] for this item kept.
+	State json.RawMessage
+	// Secret reads one of the server's secrets. It is nil for a type without the Secrets trait.
+	Secret func(name string) (string, bool)
+	// Path is nil where there is no item, as in Trigger.
+	Path
+}
+
+// Path is the way that an item has come.
+type Path interface {
+	// Output is what the named node put out at its latest visit.
+	Output(node string) (Item, bool)
+	// Mark is the [Emit.Mark] of the named node's latest visit.
+	Mark(node string) (json.RawMessage, bool)
+	// Loop is the round of the innermost loop.
+	Loop() (item Item, index int, ok bool)
+	// IdempotencyKey is the same for every try of this item's visit, and for no other.
+	IdempotencyKey() string
+}
+
+type callerKey struct{}
+
+// WithCaller returns a context that tells a transport which node is calling.
+func WithCaller(ctx context.Context, c *Context) context.Context {
+	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// Caller returns the node on whose behalf an outside call is made, or nil.
+func Caller(ctx context.Context) *Context {
+	c, _ := ctx.Value(callerKey{}).(*Context)
+	return c
+}

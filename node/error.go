@@ -1,0 +1,54 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is the kind of an [Error]. errors.Is(err, code) tests for it.
+type Code string
+
+// The codes that workflows can tell apart.
+const (
+	ErrInvalidArg Code = "ErrInvalidArg"
+	ErrNotFound   Code = "ErrNotFound"
+	ErrEmpty      Code = "ErrEmpty"
+	ErrFull       Code = "ErrFull"
+	ErrTimeout    Code = "ErrTimeout"
+	ErrExpression Code = "ErrExpression"
+	ErrHTTP       Code = "ErrHTTP"
+	ErrCancelled  Code = "ErrCancelled"
+	ErrFailed     Code = "ErrFailed"
+	ErrInternal   Code = "ErrInternal"
+)
+
+func (c Code) Error() string { return string(c) }
+
+// Error is a node's failure. The engine fills in Node and Item.
+type Error struct {
+	Code       Code   `json:"code"`
+	Message    string `json:"message"`
+	Node       string `json:"node,omitempty"`
+	Item       Item   `json:"item,omitempty"`
+	StatusCode int    `json:"statusCode,omitempty"`
+	Body       Item   `json:"body,omitempty"`
+}
+
+// Errorf makes an [Error].
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap gives the code.
+func (e *Error) Unwrap() error { return e.Code }
+
+// AsError returns a copy of the [Error] in err, or else err as an ErrFailed.
+func AsError(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		clone := *known
+		return &clone
+	}
+	return &Error{Code: ErrFailed, Message: err.Error()}
+}

@@ -1,0 +1,149 @@
+package node
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/bide/bide/internal/expr"
+	"github.com/bide/bide/internal/rawjson"
+)
+
+// fill completes a value for one item. dst is a shallow copy of what was read
+// at binding, so a fill replaces slices, maps and pointers and never writes through them.
+// A map leaves out an entry that is not present.
+type fill func(env *expr.Env, dst reflect.Value) (present bool, err error)
+
+// part is a member, element or entry that has a fill.
+type part struct {
+	shape *shape
+	index int
+	key   reflect.Value
+	fill  fill
+	// literal is set when the fill only applies the workflow's zone.
+	literal bool
+}
+
+func fillParts(s *shape, parts []part) fill {
+	if len(parts) == 0 {
+		return nil
+	}
+	return func(env *expr.Env, dst reflect.Value) (bool, error) {
+		dst = s.target(dst)
+		unshare(dst)
+		for _, p := range parts {
+			if err := p.apply(env, dst); err != nil {
+				return false, err
+			}
+		}
+		return true, nil
+	}
+}
+
+func unshare(v reflect.Value) {
+	if v.Kind() == reflect.Slice {
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+	} else if v.Kind() == reflect.Map {
+		clone := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, value := range v.Seq2() {
+			clone.SetMapIndex(key, value)
+		}
+		v.Set(clone)
+	}
+}
+
+func (p part) apply(env *expr.Env, whole reflect.Value) error {
+	if whole.Kind() == reflect.Map {
+		value := reflect.New(whole.Type().Elem()).Elem()
+		if read := whole.MapIndex(p.key); read.IsValid() {
+			value.Set(read)
+		}
+		present, err := p.fill(env, value)
+		if present {
+			whole.SetMapIndex(p.key, value)
+		}
+		return err
+	}
+	if whole.Kind() == reflect.Slice {
+		_, err := p.fill(env, whole.Index(p.index))
+		return err
+	}
+	_, err := p.fill(env, whole.FieldByIndex(p.shape.index))
+	return err
+}
+
+// computed fills a value from its template.
+func computed(s *shape, t *expr.Template, path []string) fill {
+	name, secret := strings.Join(path, "."), len(t.Secrets()) > 0
+	return func(env *expr.Env, dst reflect.Value) (bool, error) {
+		v, err := t.Eval(env)
+		switch {
+		case err != nil:
+			return false, Errorf(ErrExpression, "%s: %v", name, err)
+		case !rawjson.IsNull(v):
+			err = s.store(v, env, dst, path)
+			if err != nil && secret {
+				err = Errorf(ErrInvalidArg, "%s: the value, which is made from a secret, is no valid %s", name, s.Kind)
+			}
+			return err == nil, err
+		case s.Kind == KindAny && !s.Required:
+			s.target(dst).SetBytes(Item("null"))
+			return v != nil, nil
+		case s.nullable():
+			return false, nil
+		}
+		return false, Errorf(ErrInvalidArg, "%s needs a value, but came out %s", name, excerpt(v))
+	}
+}
+
+// zoned fills a literal time, which may lack an offset.
+func zoned(s *shape, v Item, path []string) fill {
+	return func(env *expr.Env, dst reflect.Value) (bool, error) {
+		return true, s.store(v, env, dst, path)
+	}
+}
+
+// store puts data in dst.
+func (s *shape) store(v Item, env *expr.Env, dst reflect.Value, path []string) error {
+	if !s.composite() {
+		if err := s.scalar(v, env.Zone, s.target(dst)); err != nil {
+			return Errorf(ErrInvalidArg, "%s: %v", strings.Join(path, "."), err)
+		}
+		return nil
+	}
+	data := reader{zone: env.Zone, path: path[:len(path):len(path)]}
+	if data.read(s, v, dst); len(data.problems) > 0 {
+		first := data.problems[0]
+		return Errorf(ErrInvalidArg, "%s: %s", strings.Join(first.Path, "."), first.Message)
+	}
+	return nil
+}
+
+func (c *Context) env() *expr.Env {
+	env := &expr.Env{
+		Item: c.Item, Variables: c.Variables, Cache: c.Cache,
+		RunID: c.RunID, Workflow: c.Workflow, StartedAt: c.StartedAt,
+		Now: c.Now, Zone: c.Now.Location(), Secret: c.Secret,
+	}
+	if c.Path != nil {
+		env.Loop, env.Output = c.Loop, c.Output
+	}
+	return env
+}
+
+// Condition is a field that is one expression, evaluated only when [Condition.Test] asks.
+type Condition struct{ template *expr.Template }
+
+// Given reports whether the file has the field.
+func (cond Condition) Given() bool { return cond.template != nil }
+
+// Test reports whether the condition holds for c's item. One that is left out never does.
+func (cond Condition) Test(c *Context) (bool, error) {
+	if cond.template == nil {
+		return false, nil
+	}
+	holds, err := cond.template.Test(c.env())
+	if err != nil {
+		return false, Errorf(ErrExpression, "%v", err)
+	}
+	return holds, nil
+}
