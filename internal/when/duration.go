@@ -38,7 +38,7 @@ var (
 const decimal = `(?:\d+(?:[.,]\d+)?|[.,]\d+)`
 
 var (
-	termPattern    = regexp.MustCompile(`^(` + decimal + `(?:[eE][+-]?\d{1,3})?) ?(\pL*)\.?(?: ?,)? ?(?i:and )?`)
+	termPattern    = regexp.MustCompile(`^(` + decimal + `(?:[eE][+-]?\d{1,3})?) ?(\pL*)(?:\.\B)?(?: ?,)? ?(?i:and )?`)
 	groupedPattern = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
 	clockPattern   = regexp.MustCompile(`^(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)$`)
 	pairPattern    = regexp.MustCompile(`^(\d+):(\d+)$`)
@@ -131,10 +131,6 @@ func readTerms(text string, bare time.Duration) (time.Duration, error) {
 		}
 		number, word := term[1], term[2]
 		rest = rest[len(term[0]):]
-		if groupedPattern.MatchString(number) {
-			return 0, fmt.Errorf("the comma in %s could mark thousands or a fraction; write %s or %s",
-				number, strings.Replace(number, ",", "", 1), strings.Replace(number, ",", ".", 1))
-		}
 		unit, err := bare, error(nil)
 		switch {
 		case word != "":
@@ -146,6 +142,10 @@ func readTerms(text string, bare time.Duration) (time.Duration, error) {
 		}
 		if err != nil {
 			return 0, err
+		}
+		if groupedPattern.MatchString(number) {
+			return 0, fmt.Errorf("the comma in %s could mark thousands or a fraction; write %s or %s",
+				number, strings.Replace(number, ",", "", 1), strings.Replace(number, ",", ".", 1))
 		}
 		switch {
 		case word == "M" && (numbers == nil || capitalM != ""):
