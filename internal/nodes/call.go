@@ -1,0 +1,37 @@
+package nodes
+
+import (
+	"time"
+
+	"github.com/bide/bide/node"
+)
+
+type callFields struct {
+	Workflow node.Key       `json:"workflow" required:"true" doc:"The name of the workflow to run."`
+	Input    node.Item      `json:"input" doc:"The child's input; the item by default."`
+	Wait     bool           `json:"wait" default:"true" doc:"Wait for the child to end."`
+	Timeout  *time.Duration `json:"timeout" positive:"true" doc:"How long to wait before the child is cancelled."`
+}
+
+func callNode() *node.Type {
+	return node.Define(node.Def[callFields]{
+		Type: "call", Version: 1, Group: groupScopes,
+		Summary: "Runs another workflow as a child.",
+		Details: "If the child fails, this node fails with the same error; if it is cancelled, with `ErrCancelled`. " +
+			"When the caller stops waiting for any reason, the child is cancelled.\n\n" +
+			"With `wait: false` the child is on its own from the start.",
+		Example: "workflow: send-invoice\ninput: {order: \"{{ id }}\"}",
+		Outputs: []node.Output{
+			doneOutput("The child's output, or {runId} without waiting."),
+			timedOutOutput("The incoming item, when the child took too long."),
+		},
+		Traits: node.Traits{Apart: true},
+		Run: func(c *node.Context, f *callFields) (node.Result, error) {
+			wait := node.Wait{For: node.Request{Start: &node.Start{Workflow: string(f.Workflow), Input: orItem(c, f.Input), Wait: f.Wait}}}
+			if f.Wait {
+				wait.Until = c.Deadline(f.Timeout)
+			}
+			return wait, nil
+		},
+	})
+}

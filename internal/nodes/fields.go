@@ -1,0 +1,47 @@
+package nodes
+
+import (
+	"time"
+
+	"github.com/bide/bide/node"
+)
+
+// orItem gives a field that stands for the item when it is left out.
+func orItem(c *node.Context, value node.Item) node.Item {
+	if value == nil {
+		return c.Item
+	}
+	return value
+}
+
+// deadlineAt turns a workflow's time into a deadline. Other systems write an
+// unset date as the year 1, which is long past but would read as no deadline.
+func deadlineAt(t time.Time) time.Time {
+	if longAgo := time.Unix(1, 0).UTC(); t.Before(longAgo) {
+		return longAgo
+	}
+	return t
+}
+
+// checkExclusive reports fields that are given together although they rule each
+// other out, and says whether any of them is given.
+func checkExclusive(c *node.Checker, fields ...string) bool {
+	first := ""
+	for _, field := range fields {
+		switch {
+		case !c.Given(field):
+		case first == "":
+			first = field
+		default:
+			c.Problem(field, "%q and %q cannot be used together; keep one", first, field)
+		}
+	}
+	return first != ""
+}
+
+// checkNeeds reports a field that is given without the one that it qualifies.
+func checkNeeds(c *node.Checker, field, needed string) {
+	if c.Given(field) && !c.Given(needed) {
+		c.Problem(field, "%q means nothing without %q", field, needed)
+	}
+}

@@ -1,0 +1,36 @@
+// Package nodes holds the built-in node types.
+//
+// Each is one [node.Def]: a struct of fields, from which validation, the canvas
+// form and the reference follow, and functions that turn an item into a
+// [node.Result]. None of them waits or stores anything; they only tell the
+// engine what to wait for.
+package nodes
+
+import "github.com/bide/bide/node"
+
+// The groups of the palette and the reference.
+const (
+	groupTriggers = "Triggers"
+	groupWaiting  = "Waiting"
+	groupData     = "Data"
+	groupLogic    = "Logic"
+	groupScopes   = "Scopes"
+	groupQueues   = "Queues"
+	groupFlow     = "Flow control"
+	groupOutside  = "Outside"
+)
+
+// All returns the built-in types, in the order of the palette.
+func All(outside Outside) []*node.Type {
+	return []*node.Type{
+		webhookNode(), scheduleNode(), consumeNode(),
+		waitNode(), signalNode(), approvalNode(),
+		setNode(), codeNode(), splitNode(), aggregateNode(), logNode(), answerNode(),
+		ifNode(), chooseNode(), failNode(),
+		loopNode(), breakNode(), attemptNode(), parallelNode(), callNode(),
+		createQueueNode(), enqueueNode(), dequeueNode(), queueWaitNode(), peekNode(),
+		closeQueueNode(), clearQueueNode(), deleteQueueNode(),
+		paceNode(), paceControlNode(), bufferNode(), lockNode(),
+		httpNode(outside), classifyNode(outside), emailNode(outside),
+	}
+}
