@@ -1,0 +1,116 @@
+// Package hookauth checks the credentials of webhook requests.
+//
+// An [Auth] names a secret and the way that a sender proves to know it. Every
+// comparison takes constant time, and a secret that is not set admits nobody.
+package hookauth
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bide/bide/internal/rawjson"
+)
+
+// Request is what a credential is checked against.
+type Request struct {
+	Header http.Header
+	Body   []byte
+	Now    time.Time
+}
+
+// Auth is a webhook's `auth` field. Only [Parse] makes a valid one.
+type Auth struct {
+	kind, secret, header string
+}
+
+const (
+	kindNone = "none"
+	kindHMAC = "hmac"
+	ways     = "none, {bearer: NAME}, {hmac: NAME, header: X-Signature}, {stripe: NAME}, {slack: NAME} or {standard: NAME}"
+)
+
+var verifiers = map[string]func(a Auth, secret string, r Request) error{
+	"bearer": verifyBearer, kindHMAC: verifyHMAC, "stripe": verifyStripe, "slack": verifySlack, "standard": verifyStandard,
+}
+
+var (
+	secretName = regexp.MustCompile(`^\w+$`)
+	headerName = regexp.MustCompile(`^[\w.-]+$`)
+)
+
+// Parse reads the `auth` field.
+func Parse(field json.RawMessage) (Auth, error) {
+	if rawjson.IsString(field) && strings.EqualFold(rawjson.Text(field), kindNone) {
+		return Auth{kind: kindNone}, nil
+	}
+	var given map[string]string
+	if json.Unmarshal(field, &given) != nil {
+		return Auth{}, fmt.Errorf("%s is no way to check a credential; write %s", rawjson.Text(field), ways)
+	}
+	var a Auth
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		switch kind := strings.ToLower(key); {
+		case kind == "header":
+			a.header = given[key]
+		case verifiers[kind] == nil:
+			return Auth{}, fmt.Errorf("%q is no kind of credential; write %s", key, ways)
+		case a.kind != "":
+			return Auth{}, fmt.Errorf("give either %s or %s, not both", a.kind, kind)
+		default:
+			a.kind, a.secret = kind, given[key]
+		}
+	}
+	return a, a.validate()
+}
+
+func (a Auth) validate() error {
+	switch short, prefixed := strings.CutPrefix(a.secret, "BIDE_SECRET_"); {
+	case a.kind == "":
+		return errors.New("no kind of credential is named; write " + ways)
+	case prefixed:
+		return fmt.Errorf("leave BIDE_SECRET_ out of the secret's name: {%s: %s}", a.kind, short)
+	case !secretName.MatchString(a.secret):
+		return fmt.Errorf("%[1]s takes the name of a secret, not its value: {%[1]s: SHOP} reads BIDE_SECRET_SHOP", a.kind)
+	case a.kind == kindHMAC && !headerName.MatchString(a.header):
+		return fmt.Errorf("hmac needs the name of the header that holds the signature: {hmac: %s, header: X-Signature}", a.secret)
+	case a.kind != kindHMAC && a.header != "":
+		return fmt.Errorf("header belongs to hmac; %s has a header of its own", a.kind)
+	}
+	return nil
+}
+
+// Verify checks a request's credential. Its error is fit to show to the sender.
+func (a Auth) Verify(r Request, secrets func(name string) (string, bool)) error {
+	if a.kind == kindNone {
+		return nil
+	}
+	secret, _ := secrets(a.secret)
+	// A secret that was read from a file often ends in a line break.
+	if secret = strings.TrimSpace(secret); secret == "" {
+		return errors.New("the webhook's secret is not set on the server")
+	}
+	return verifiers[a.kind](a, secret, r)
+}
+
+// credentialHeaders are dropped whatever the kind, since a sender may add more than is checked.
+var credentialHeaders = []string{
+	"Authorization", "Proxy-Authorization", "Cookie", "X-Api-Key", "X-Gitlab-Token",
+	stripeSignature, slackSignature, standardSignature, "Svix-Signature", "X-Hub-Signature", "X-Hub-Signature-256",
+}
+
+// Strip returns a copy of header without its credentials.
+func (a Auth) Strip(header http.Header) http.Header {
+	header = header.Clone()
+	header.Del(a.header)
+	for _, name := range credentialHeaders {
+		header.Del(name)
+	}
+	return header
+}
