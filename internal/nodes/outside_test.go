@@ -84,13 +84,13 @@ func (v *outsideVisit) succeeds() string {
 	return item
 }
 
-func (v *outsideVisit) fails(code node.Code, message string) *node.Error {
+func (v *outsideVisit) fails(code node.Code, message string) node.Error {
 	v.t.Helper()
 	item, failure := v.finish()
 	if failure == nil || failure.Code != code || !strings.Contains(failure.Message, message) {
 		v.t.Fatalf("got %s %s, want %s with %q", item, rawjson.Marshal(failure), code, message)
 	}
-	return failure
+	return *failure
 }
 
 type cannedReply struct {
