@@ -1,0 +1,145 @@
+// Package bide embeds Bide, a workflow engine for work that waits: for a time,
+// an event, a person, a queue or a rate limit.
+//
+// [Open] starts an engine on a SQLite folder or a PostgreSQL database. Whatever
+// one of its methods has acknowledged is on disk, and goes on when the store is
+// next opened. Package node says how to add node types, and package bidetest
+// gives tests an engine whose clock they move.
+package bide
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bide/bide/examples"
+	"github.com/bide/bide/internal/api"
+	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/internal/folder"
+	"github.com/bide/bide/internal/metrics"
+	"github.com/bide/bide/internal/nodes"
+	"github.com/bide/bide/internal/store"
+	"github.com/bide/bide/internal/store/postgres"
+	"github.com/bide/bide/internal/store/sqlite"
+	"github.com/bide/bide/node"
+	"github.com/bide/bide/ui"
+)
+
+// Options says how to open an [Engine]. It needs a Dir or a DatabaseURL.
+type Options struct {
+	// Dir is the folder of a SQLite store, which one engine at a time may use.
+	Dir string
+	// DatabaseURL names a PostgreSQL database, which several engines may share.
+	// It takes the place of Dir.
+	DatabaseURL string
+	// Nodes are node types to offer beside the built-in ones.
+	Nodes []*node.Type
+	// Secrets are what workflows read as secrets.NAME.
+	Secrets map[string]string
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+	// Clock, unless zero, is where a manual clock starts. See [Engine.Advance].
+	Clock time.Time
+	// PublicURL is where others reach the handler. Resume links start with it.
+	PublicURL string
+	// Retention is how long ended runs are kept; 0 is 30 days.
+	Retention time.Duration
+	// NoTriggers keeps webhooks, schedules and queue consumers from starting runs.
+	NoTriggers bool
+	// Token is the HTTP API's bearer token. Without one, the API refuses every request.
+	Token string
+	// ReadToken is a second token that can change nothing and sees no resume links.
+	ReadToken string
+	// Version is what the HTTP API and the web app give as the server's version.
+	Version string
+	// Transport replaces the network for the http and ai.classify nodes.
+	Transport http.RoundTripper
+	// Mail replaces SMTP for the email node.
+	Mail func(context.Context, Mail) error
+}
+
+// Engine runs workflows. It is safe for concurrent use.
+type Engine struct {
+	engine *engine.Engine
+	server *api.Server
+	folder *folder.Loader
+
+	closing  sync.Once
+	closeErr error
+}
+
+// Open opens the store, creating or upgrading it if need be, and takes up the
+// work in it. ctx bounds only the opening.
+func Open(ctx context.Context, o Options) (*Engine, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	if o.Logger == nil {
+		o.Logger = slog.Default()
+	}
+	builtIn := nodes.All(nodes.Outside{HTTP: o.Transport, Mail: o.Mail})
+	types, err := node.NewRegistry(slices.Concat(builtIn, o.Nodes)...)
+	if err != nil {
+		return nil, err
+	}
+	backend, err := o.openStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	measures := metrics.New()
+	core, err := engine.Open(ctx, engine.Config{
+		Backend: backend, Types: types, Secrets: o.Secrets, Log: o.Logger, Clock: o.Clock,
+		PublicURL: strings.TrimRight(o.PublicURL, "/"), Retention: o.Retention, Observe: measures.Observer(),
+		NoTriggers: o.NoTriggers,
+	})
+	if err != nil {
+		return nil, err
+	}
+	server := api.New(api.Config{
+		Engine: core, Log: o.Logger, Token: o.Token, ReadToken: o.ReadToken, Version: o.Version,
+		PublicURL: o.PublicURL, Metrics: measures.Handler(core), App: ui.Files, Examples: examples.Files,
+	})
+	return &Engine{engine: core, server: server, folder: folder.New(core, o.Logger)}, nil
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Dir == "" && o.DatabaseURL == "":
+		return node.Errorf(ErrInvalid, "no store is named: set Dir or DatabaseURL")
+	case o.Retention < 0:
+		return node.Errorf(ErrInvalid, "the retention time %s is negative", o.Retention)
+	case o.ReadToken != "" && o.ReadToken == o.Token:
+		return node.Errorf(ErrInvalid, "the read-only token has to differ from the token")
+	}
+	return nil
+}
+
+func (o Options) openStore(ctx context.Context) (store.Backend, error) {
+	if o.DatabaseURL != "" {
+		return postgres.Open(ctx, o.DatabaseURL)
+	}
+	return sqlite.Open(ctx, o.Dir)
+}
+
+// Handler serves the HTTP API, the web app, metrics, webhooks and resume
+// links. Mount it at the root of a server.
+func (e *Engine) Handler() http.Handler { return e.server.Handler() }
+
+// PublicHandler serves only webhooks, resume links and /healthz, so that the
+// API can stay on a private address.
+func (e *Engine) PublicHandler() http.Handler { return e.server.PublicHandler() }
+
+// Drain stops taking due work and ends held requests. Call it before
+// [http.Server.Shutdown], which would otherwise wait for them.
+func (e *Engine) Drain() { e.engine.Drain() }
+
+// Close lets outside calls in flight finish until ctx ends, and closes the store.
+// Closing again does nothing.
+func (e *Engine) Close(ctx context.Context) error {
+	e.closing.Do(func() { e.closeErr = e.engine.Close(ctx) })
+	return e.closeErr
+}

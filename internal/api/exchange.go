@@ -1,0 +1,80 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/bide/bide/internal/engine"
+)
+
+// Header values that every reply shares.
+var (
+	noStore = []string{"no-store"}
+	noSniff = []string{"nosniff"}
+)
+
+// exchange is one request's body and the writer of its reply.
+//
+// Deadlines run only while bytes are moving, so a request that the engine
+// holds is never cut off. Setting one fails only on a writer that has no
+// connection, where there is no client to wait for.
+type exchange struct {
+	http.ResponseWriter
+	body []byte
+	// readOnly hides resume links. The API writes each reply in one piece, so none is split.
+	readOnly bool
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange {
+	x, _ := ctx.Value(exchangeKey{}).(*exchange)
+	return x
+}
+
+// front is the outermost handler.
+type front func(*exchange, *http.Request)
+
+func (serve front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := &exchange{ResponseWriter: w}
+	w.Header()["X-Content-Type-Options"] = noSniff
+	if r.ContentLength != 0 {
+		// Set here, since net/http also reads the body of a request that is refused.
+		x.readBy(deadlineFor(0))
+	}
+	serve(x, r)
+}
+
+// deadlineFor is when a client that moves this many bytes counts as too slow.
+func deadlineFor(bytes int) time.Time {
+	const patience, bytesPerSecond = 20 * time.Second, 64 << 10
+	return time.Now().Add(patience + time.Duration(bytes/bytesPerSecond)*time.Second)
+}
+
+func (x *exchange) readBy(deadline time.Time) {
+	_ = http.NewResponseController(x.ResponseWriter).SetReadDeadline(deadline)
+}
+
+func (x *exchange) writeBy(deadline time.Time) {
+	_ = http.NewResponseController(x.ResponseWriter).SetWriteDeadline(deadline)
+}
+
+func (x *exchange) WriteHeader(status int) {
+	if status == http.StatusServiceUnavailable {
+		x.Header().Set("Retry-After", "1")
+	}
+	x.writeBy(deadlineFor(0))
+	x.ResponseWriter.WriteHeader(status)
+}
+
+func (x *exchange) Write(reply []byte) (int, error) {
+	x.writeBy(deadlineFor(len(reply)))
+	if !x.readOnly {
+		return x.ResponseWriter.Write(reply)
+	}
+	if _, err := x.ResponseWriter.Write(engine.HideLinks(reply)); err != nil {
+		return 0, err
+	}
+	return len(reply), nil
+}

@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+
+	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/node"
+)
+
+func (s *Server) limiterRoutes() {
+	route(s, op("listLimiters", "GET /limiters", "List pacing lines"), s.listLimiters)
+	routeJSON(s, op("controlLimiter", "POST /limiters/{name}/{action}", "Hold, flush or clear a line"), s.controlLimiter)
+}
+
+func (s *Server) listLimiters(ctx context.Context, p *Paging) (*list[engine.Limiter], error) {
+	return replyWith(s.Engine.Limiters(ctx, p.paging()))
+}
+
+type controlParams struct {
+	ByName
+	Action string `path:"action" enum:"hold,flush,clear"`
+}
+
+type controlRequest struct {
+	Key      key      `json:"key,omitzero" doc:"The line's key, if the limiter is split."`
+	Duration duration `json:"duration,omitzero" doc:"How long a hold lasts."`
+}
+
+func (s *Server) controlLimiter(ctx context.Context, p *controlParams, body *controlRequest) (*none, error) {
+	var c checker
+	var line string
+	// The list shows the line without a key as "".
+	if string(body.Key.Item) != `""` {
+		line = c.key("key", body.Key)
+	}
+	hold := c.duration("duration", body.Duration, 0)
+	if p.Action == node.ControlHold {
+		c.require("duration", body.Duration.Item)
+	} else if !rawjson.IsNull(body.Duration.Item) {
+		c.fail("duration", "belongs to hold, not to %s", p.Action)
+	}
+	if err := c.err(); err != nil {
+		return nil, err
+	}
+	return nil, s.Engine.ControlLimiter(ctx, p.Name, line, p.Action, hold)
+}

@@ -1,0 +1,142 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/bide/bide/internal/api/page"
+	"github.com/bide/bide/internal/content"
+	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/node"
+)
+
+// serveLink serves a resume URL: a page to a person, and JSON to a program.
+// Only POST changes anything, since mail scanners open every link.
+func (s *Server) serveLink(x *exchange, r *http.Request) {
+	header := x.Header()
+	header["Cache-Control"] = noStore
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("X-Robots-Tag", "noindex, nofollow")
+	if !allow(x, r, http.MethodGet, http.MethodHead, http.MethodPost) {
+		return
+	}
+	token := strings.TrimPrefix(r.URL.Path, resumePrefix)
+	link, err := s.Engine.Link(r.Context(), token)
+	switch {
+	case err != nil && strings.Contains(r.Header.Get("Accept"), "text/html"):
+		page.Failure(x, s.explainLink(err).Status)
+	case err != nil:
+		s.explainLink(err).write(x)
+	case isRead(r):
+		page.Show(x, http.StatusOK, page.View{Link: link})
+	case isForm(r, x.body) && (link.Form != nil || !link.Open):
+		s.postForm(x, r, token, link)
+	default:
+		s.postJSON(x, r, token, link)
+	}
+}
+
+// isForm also looks at the body, since curl labels JSON as a form unless told otherwise.
+func isForm(r *http.Request, body []byte) bool {
+	kind := strings.ToLower(r.Header.Get("Content-Type"))
+	return strings.HasPrefix(kind, "multipart/form-data") ||
+		strings.HasPrefix(kind, "application/x-www-form-urlencoded") && !bytes.HasPrefix(trim(body), []byte("{"))
+}
+
+func (s *Server) explainLink(err error) *Problem {
+	if errors.Is(err, node.ErrNotFound) {
+		return refuse(http.StatusNotFound, "this link is incomplete, or its run is no longer kept")
+	}
+	return s.explainInPublic("link", err)
+}
+
+type answer struct {
+	Choice string               `json:"choice"`
+	Fields map[string]node.Item `json:"fields"`
+	By     string               `json:"by"`
+}
+
+func (s *Server) postJSON(x *exchange, r *http.Request, token string, link engine.Link) {
+	if !link.Open {
+		refuse(http.StatusConflict, "this link's wait has already ended").write(x)
+		return
+	}
+	payload, err := s.readPayload(x.body, link.Form)
+	if err == nil {
+		err = s.Engine.AnswerLink(r.Context(), token, payload)
+	}
+	switch {
+	case err != nil:
+		s.explainLink(err).write(x)
+	case link.Form != nil:
+		writeJSON(x, http.StatusOK, payload)
+	default:
+		writeJSON(x, http.StatusOK, signalled{Woke: 1})
+	}
+}
+
+// readPayload returns the body itself or, for a form, the decision in it.
+func (s *Server) readPayload(body []byte, form *node.Form) (node.Item, error) {
+	if form == nil {
+		var payload node.Item
+		err := decode(body, &payload)
+		return payload, err
+	}
+	var given answer
+	if err := decode(body, &given); err != nil {
+		return nil, err
+	}
+	decision, problems := form.Decide(given.Choice, given.By, given.Fields, s.Engine.Now())
+	if problems == nil {
+		return rawjson.Marshal(decision), nil
+	}
+	var faults []Fault
+	for _, name := range slices.Sorted(maps.Keys(problems))[:min(len(problems), maxFaults)] {
+		member := name
+		if name != "choice" && name != "by" {
+			member = "fields." + excerpt([]byte(name))
+		}
+		faults = append(faults, fault(member, "%s", problems[name]))
+	}
+	return nil, invalid(faults...)
+}
+
+func (s *Server) postForm(x *exchange, r *http.Request, token string, link engine.Link) {
+	if !link.Open {
+		page.Show(x, http.StatusConflict, page.View{Link: link, Late: true})
+		return
+	}
+	posted, err := content.RequestBody(r.Header.Get("Content-Type"), x.body)
+	if err != nil {
+		refuse(http.StatusBadRequest, "%v", err).write(x)
+		return
+	}
+	view := page.View{Link: link, Typed: page.Read(link.Form, posted)}
+	decision, problems := link.Form.Decide(view.Typed.Choice, view.Typed.By, view.Typed.Fields, s.Engine.Now())
+	if problems != nil {
+		view.Problems = problems
+		page.Show(x, http.StatusUnprocessableEntity, view)
+		return
+	}
+	switch err := s.Engine.AnswerLink(r.Context(), token, rawjson.Marshal(decision)); {
+	case err == nil:
+		view.Open, view.Decision, view.Mine = false, &decision, true
+		page.Show(x, http.StatusOK, view)
+	case errors.Is(err, engine.ErrConflict):
+		// The loser is told so even if the winner's decision cannot be read just now.
+		if ended, err := s.Engine.Link(r.Context(), token); err == nil {
+			link = ended
+		}
+		link.Open = false
+		page.Show(x, http.StatusConflict, page.View{Link: link, Late: true})
+	default:
+		p := s.explainLink(err)
+		view.Failure = p.Detail
+		page.Show(x, p.Status, view)
+	}
+}

@@ -1,0 +1,131 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/bide/bide/internal/engine"
+)
+
+func (s *Server) addRoutes() {
+	format := huma.Format{Marshal: encode}
+	s.api = humago.NewWithPrefix(s.mux, apiPrefix, huma.Config{
+		OpenAPI:      newDocument(),
+		Formats:      map[string]huma.Format{"application/json": format, problemJSON: format},
+		Transformers: []huma.Transformer{restate},
+	})
+	s.workflowRoutes()
+	s.runRoutes()
+	s.waitRoutes()
+	s.signalRoutes()
+	s.queueRoutes()
+	s.limiterRoutes()
+	s.catalogRoutes()
+	s.systemRoutes()
+	finishDocument(s.api.OpenAPI())
+	s.mux.HandleFunc("GET "+apiPrefix+"/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, s.api.OpenAPI())
+	})
+	s.mux.HandleFunc("/", s.serveUnrouted)
+}
+
+// serveUnrouted tells an unknown address from a wrong method.
+func (s *Server) serveUnrouted(w http.ResponseWriter, r *http.Request) {
+	var methods []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			methods = append(methods, method)
+		}
+	}
+	if methods == nil {
+		notFound(r).write(w)
+		return
+	}
+	allow(w, r, methods...)
+}
+
+func notFound(r *http.Request) *Problem {
+	return refuse(http.StatusNotFound, "there is no %s %.200q; %s/openapi.json lists what the API has", r.Method, r.URL.Path, apiPrefix)
+}
+
+// op describes an operation, given a pattern such as "GET /runs/{id}".
+func op(id, pattern, summary string) huma.Operation {
+	method, path, _ := strings.Cut(pattern, " ")
+	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
+}
+
+// search is an [op] whose query narrows a list, so a misspelt parameter would widen it unseen.
+func search(id, pattern, summary string) huma.Operation {
+	o := op(id, pattern, summary)
+	o.RejectUnknownQueryParameters = true
+	return o
+}
+
+// route adds an operation with parameters P and reply O, and returns its entry in the document.
+func route[P, O any](s *Server, o huma.Operation, handle func(context.Context, *P) (*O, error)) *huma.Operation {
+	huma.Register(s.api, o, func(ctx context.Context, params *P) (*O, error) {
+		out, err := handle(ctx, params)
+		if err != nil {
+			return nil, s.explain(o.OperationID, err)
+		}
+		return out, nil
+	})
+	item := s.api.OpenAPI().Paths[o.Path]
+	return map[string]*huma.Operation{
+		http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put,
+		http.MethodPatch: item.Patch, http.MethodDelete: item.Delete,
+	}[o.Method]
+}
+
+// routeJSON adds an operation with a body B. The body enters the document only
+// after huma has built the handler, which keeps huma from decoding it.
+func routeJSON[P, B, O any](s *Server, o huma.Operation, handle func(context.Context, *P, *B) (*O, error)) *huma.Operation {
+	entry := route(s, o, func(ctx context.Context, params *P) (*O, error) {
+		var body B
+		if err := decode(exchangeOf(ctx).body, &body); err != nil {
+			return nil, err
+		}
+		return handle(ctx, params, &body)
+	})
+	schemas := s.api.OpenAPI().Components.Schemas
+	schema := schemas.Schema(reflect.TypeFor[B](), true, "")
+	entry.RequestBody = &huma.RequestBody{
+		Required: len(schemas.SchemaFromRef(schema.Ref).Required) > 0,
+		Content:  map[string]*huma.MediaType{"application/json": {Schema: schema}},
+	}
+	return entry
+}
+
+// none is no parameters, or a reply of 204.
+type none = struct{}
+
+// reply is a JSON reply.
+type reply[T any] struct{ Body T }
+
+func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{Body: body}, err }
+
+// list is a reply with a page of a list.
+type list[T any] = reply[engine.Page[T]]
+
+// ByID is the parameter of an operation on one thing.
+type ByID struct {
+	ID string `path:"id"`
+}
+
+// Paging is the parameters of a list.
+type Paging struct {
+	Cursor string `query:"cursor" doc:"The previous page's next."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+func (p Paging) paging() engine.Paging { return engine.Paging(p) }
+
+type partsOf struct {
+	ByID
+	Paging
+}

@@ -1,0 +1,180 @@
+// Package api serves an engine over HTTP.
+//
+// There are two sides. The private one is the JSON API under /api/v1 and
+// /metrics, which need a token, and the web app. The public one is /hooks/,
+// /resume/ and /healthz, where a request carries its own credential or needs
+// none. Each side has its own [gate], so that a flood on one leaves the other
+// working.
+//
+// huma routes the API, reads its parameters and derives the OpenAPI document.
+// Bodies are decoded here instead, in one pass that leaves items as raw JSON.
+// Every error is a [Problem].
+package api
+
+import (
+	"context"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/bide/bide/internal/engine"
+)
+
+const (
+	apiPrefix    = "/api/v1"
+	hookPrefix   = "/hooks/"
+	resumePrefix = "/resume/"
+
+	healthTimeout = 5 * time.Second
+)
+
+// Config is what a [Server] serves.
+type Config struct {
+	Engine *engine.Engine
+	Log    *slog.Logger
+	// Token may do anything, and ReadToken may only read. An empty one matches no request.
+	Token, ReadToken   string
+	Version, PublicURL string
+	Metrics            http.Handler
+	// App is the web app's build, and Examples holds workflow files.
+	App, Examples fs.FS
+}
+
+// Server holds the handlers of one engine.
+type Server struct {
+	Config
+	mux             *http.ServeMux
+	api             huma.API
+	app             http.Handler
+	tokens          tokens
+	private, public *gate
+	// reads and takes hold a place for each such request that is being served.
+	reads, takes chan struct{}
+	health       singleflight.Group
+}
+
+// New makes a server.
+func New(c Config) *Server {
+	s := &Server{
+		Config: c, mux: http.NewServeMux(), app: newApp(c.App), tokens: newTokens(c.Token, c.ReadToken),
+		private: newGate(), public: newGate(),
+		reads: make(chan struct{}, maxReads), takes: make(chan struct{}, maxTakes),
+	}
+	s.addRoutes()
+	return s
+}
+
+// Handler serves both sides.
+func (s *Server) Handler() http.Handler {
+	return front(func(x *exchange, r *http.Request) {
+		switch path := r.URL.Path; {
+		case strings.HasPrefix(path, "/api/"), path == "/api":
+			s.serveAPI(x, r)
+		case path == "/metrics":
+			if allow(x, r, http.MethodGet, http.MethodHead) && s.authorize(x, r) != nobody {
+				s.private.serve(x, r, s.serveMetrics)
+			}
+		case !s.servePublic(x, r):
+			s.app.ServeHTTP(x, r)
+		}
+	})
+}
+
+// PublicHandler serves the public side alone.
+func (s *Server) PublicHandler() http.Handler {
+	return front(func(x *exchange, r *http.Request) {
+		if !s.servePublic(x, r) {
+			refuse(http.StatusNotFound, "this address serves only webhooks, resume links and /healthz").write(x)
+		}
+	})
+}
+
+// servePublic reports whether the request belonged to the public side.
+func (s *Server) servePublic(x *exchange, r *http.Request) bool {
+	switch path := r.URL.EscapedPath(); {
+	case path == "/healthz":
+		s.serveHealth(x, r)
+	case strings.HasPrefix(path, hookPrefix):
+		s.public.serve(x, r, s.serveHook)
+	case strings.HasPrefix(path, resumePrefix):
+		s.public.serve(x, r, s.serveLink)
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *Server) serveAPI(x *exchange, r *http.Request) {
+	x.Header()["Cache-Control"] = noStore
+	switch s.authorize(x, r) {
+	case writer:
+		s.private.serve(x, r, s.dispatch)
+	case reader:
+		if !isRead(r) && (r.Method != http.MethodPost || r.URL.Path != apiPrefix+"/validate") {
+			refuse(http.StatusForbidden, "this token is read-only").write(x)
+			return
+		}
+		x.readOnly = true
+		s.private.serve(x, r, s.dispatch)
+	case nobody:
+	}
+}
+
+func (s *Server) dispatch(x *exchange, r *http.Request) {
+	if p := checkText(r); p != nil {
+		p.write(x)
+		return
+	}
+	if isRead(r) {
+		if !queueFor(r.Context(), s.reads) {
+			overloaded("reads").write(x)
+			return
+		}
+		defer func() { <-s.reads }()
+	}
+	s.mux.ServeHTTP(x, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x)))
+}
+
+func (s *Server) serveMetrics(x *exchange, r *http.Request) { s.Metrics.ServeHTTP(x, r) }
+
+// serveHealth passes no gate, since a busy server is not a sick one. Requests
+// that overlap share one look at the store.
+func (s *Server) serveHealth(x *exchange, r *http.Request) {
+	if !allow(x, r, http.MethodGet, http.MethodHead) {
+		return
+	}
+	x.Header()["Cache-Control"] = noStore
+	_, err, _ := s.health.Do("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), healthTimeout)
+		defer cancel()
+		err := s.Engine.Health(ctx)
+		if err != nil {
+			s.Log.Warn("the health check failed", "error", err)
+		}
+		return nil, err
+	})
+	if err != nil {
+		refuse(http.StatusServiceUnavailable, "the store is away, or due work is not being served").write(x)
+		return
+	}
+	writeJSON(x, http.StatusOK, map[string]string{"status": "ok"})
+}
+
+func (s *Server) serveHook(x *exchange, r *http.Request) {
+	hooked, err := s.Engine.Hook(r.Context(), r, strings.TrimPrefix(r.URL.EscapedPath(), hookPrefix), x.body)
+	switch {
+	case err != nil:
+		s.explainInPublic("webhook", err).write(x)
+	case hooked.Answer != nil:
+		writeJSON(x, http.StatusOK, hooked.Answer)
+	default:
+		writeJSON(x, http.StatusAccepted, started{ID: hooked.Run})
+	}
+}
+
+func isRead(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/internal/when"
+	"github.com/bide/bide/node"
+)
+
+func (s *Server) waitRoutes() {
+	route(s, search("listWaits", "GET /waits", "List open waits"), s.listWaits)
+	routeJSON(s, op("resumeWait", "POST /waits/{id}/resume", "End a wait now, by its output done"), s.resumeWait)
+	routeJSON(s, op("cancelWait", "POST /waits/{id}/cancel", "End a wait now, by its output cancelled"), s.cancelWait)
+	routeJSON(s, op("moveWait", "PATCH /waits/{id}", "Move a wait's deadline"), s.moveWait)
+	route(s, op("getForecast", "GET /forecast", "Count the waits that fall due, step by step"), s.getForecast)
+}
+
+type waitSearch struct {
+	Run      string `query:"run"`
+	Key      string `query:"key" doc:"An event key."`
+	Workflow string `query:"workflow"`
+	Kind     string `query:"kind" doc:"A node type, delay or retry."`
+	Paging
+}
+
+func (s *Server) listWaits(ctx context.Context, p *waitSearch) (*list[engine.Wait], error) {
+	filter := engine.WaitFilter{Run: p.Run, Key: p.Key, Workflow: p.Workflow, Kind: p.Kind}
+	return replyWith(s.Engine.Waits(ctx, filter, p.paging()))
+}
+
+type endRequest struct {
+	Payload node.Item `json:"payload,omitempty" doc:"What a resumed event wait puts out; {} by default. A cancel ignores it."`
+}
+
+func (s *Server) resumeWait(ctx context.Context, p *ByID, body *endRequest) (*none, error) {
+	return nil, s.Engine.ResumeWait(ctx, p.ID, orEmpty(body.Payload))
+}
+
+func (s *Server) cancelWait(ctx context.Context, p *ByID, _ *endRequest) (*none, error) {
+	return nil, s.Engine.CancelWait(ctx, p.ID)
+}
+
+type moveRequest struct {
+	Until instant `json:"until" doc:"A time. Without an offset, it is in the workflow's zone."`
+}
+
+func (s *Server) moveWait(ctx context.Context, p *ByID, body *moveRequest) (*reply[engine.Wait], error) {
+	if rawjson.IsNull(body.Until.Item) {
+		return nil, invalid(missing("until"))
+	}
+	return replyWith(s.Engine.MoveWait(ctx, p.ID, body.Until.Item))
+}
+
+type forecastParams struct {
+	Step    string `query:"step" default:"1h" doc:"A duration, from a second to 90 days."`
+	Buckets int    `query:"buckets" minimum:"1" maximum:"366" default:"24"`
+}
+
+type forecast struct {
+	From        time.Time `json:"from"`
+	StepSeconds float64   `json:"stepSeconds"`
+	Counts      []int64   `json:"counts"`
+}
+
+func (s *Server) getForecast(ctx context.Context, p *forecastParams) (*reply[forecast], error) {
+	step, err := when.ParseDuration(p.Step)
+	if err != nil {
+		return nil, invalid(Fault{Location: "query.step", Message: err.Error()})
+	}
+	if step < time.Second || step > 90*24*time.Hour {
+		return nil, invalid(Fault{Location: "query.step", Message: "has to be from a second to 90 days, not " + when.Describe(step)})
+	}
+	from := s.Engine.Now()
+	counts, err := s.Engine.Forecast(ctx, from, step, p.Buckets)
+	return replyWith(forecast{From: from, StepSeconds: step.Seconds(), Counts: counts}, err)
+}

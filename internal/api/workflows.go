@@ -1,0 +1,108 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/negotiation"
+
+	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/node"
+)
+
+const yamlType = "application/yaml"
+
+func (s *Server) workflowRoutes() {
+	route(s, op("listWorkflows", "GET /workflows", "List workflows"), s.listWorkflows)
+	takesFile(route(s, op("saveWorkflow", "PUT /workflows/{name}", "Save a workflow file"), s.saveWorkflow))
+	get := route(s, op("getWorkflow", "GET /workflows/{name}", "Read a workflow; with Accept: application/yaml, its file"), s.getWorkflow)
+	gives[engine.Workflow](s, get)
+	get.Responses["200"].Content[yamlType] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
+	route(s, op("deleteWorkflow", "DELETE /workflows/{name}", "Delete a workflow; its live runs finish"), s.deleteWorkflow)
+	route(s, op("listRevisions", "GET /workflows/{name}/revisions", "List revisions, newest first"), s.listRevisions)
+}
+
+// ByName is the parameter of an operation on one workflow or limiter.
+type ByName struct {
+	Name string `path:"name"`
+}
+
+func (s *Server) listWorkflows(ctx context.Context, p *Paging) (*list[engine.Workflow], error) {
+	return replyWith(s.Engine.Workflows(ctx, p.paging()))
+}
+
+type saveParams struct {
+	ByName
+	IfMatch     string `header:"If-Match" doc:"The tag of the revision that was edited; 412 if there is a newer one."`
+	IfNoneMatch string `header:"If-None-Match" enum:"*" doc:"412 if the workflow exists."`
+	Force       bool   `query:"force" doc:"Take over a workflow that comes from the server's folder."`
+}
+
+type savedReply struct {
+	ETag string `header:"ETag"`
+	Body engine.Workflow
+}
+
+func (s *Server) saveWorkflow(ctx context.Context, p *saveParams) (*savedReply, error) {
+	save := engine.Save{
+		// The engine keeps the file, and should not keep the spare room of the request's buffer with it.
+		Source: bytes.Clone(exchangeOf(ctx).body), Name: p.Name, Force: p.Force, OnlyNew: p.IfNoneMatch != "",
+		// A proxy that compresses makes a tag weak.
+		IfMatch: strings.Trim(strings.TrimPrefix(p.IfMatch, "W/"), `"`),
+	}
+	if p.IfMatch == "*" {
+		current, err := s.Engine.Workflow(ctx, p.Name, 0)
+		if errors.Is(err, node.ErrNotFound) {
+			return nil, refuse(http.StatusPreconditionFailed, "%v", err)
+		} else if err != nil {
+			return nil, err
+		}
+		save.IfMatch = current.Tag
+	}
+	workflow, err := s.Engine.SaveWorkflow(ctx, save)
+	return &savedReply{ETag: etag(workflow), Body: workflow}, err
+}
+
+type workflowParams struct {
+	ByName
+	Revision int    `query:"revision" minimum:"0" doc:"The current one by default."`
+	Accept   string `header:"Accept" hidden:"true"`
+}
+
+type workflowReply struct {
+	ETag        string `header:"ETag"`
+	ContentType string `header:"Content-Type" hidden:"true"`
+	Body        any
+}
+
+func (s *Server) getWorkflow(ctx context.Context, p *workflowParams) (*workflowReply, error) {
+	workflow, err := s.Engine.Workflow(ctx, p.Name, p.Revision)
+	if negotiation.SelectQValueFast(p.Accept, []string{"application/json", yamlType}) == yamlType {
+		return &workflowReply{ETag: etag(workflow), ContentType: yamlType, Body: []byte(workflow.Source)}, err
+	}
+	return &workflowReply{ETag: etag(workflow), ContentType: "application/json", Body: workflow}, err
+}
+
+func etag(workflow engine.Workflow) string {
+	if workflow.Tag == "" {
+		return ""
+	}
+	return `"` + workflow.Tag + `"`
+}
+
+func (s *Server) deleteWorkflow(ctx context.Context, p *ByName) (*none, error) {
+	return nil, s.Engine.DeleteWorkflow(ctx, p.Name)
+}
+
+type revisionParams struct {
+	ByName
+	Paging
+}
+
+func (s *Server) listRevisions(ctx context.Context, p *revisionParams) (*list[engine.Workflow], error) {
+	return replyWith(s.Engine.Revisions(ctx, p.Name, p.paging()))
+}
