@@ -22,7 +22,8 @@ func Hint(name string, valid []string) string {
 // Nearest returns the valid name that name is most likely a slip for, or "".
 func Nearest(name string, valid []string) string {
 	typed := fold(name)
-	best, least := "", max(len(typed)/3, 1)+1
+	// A third of a name may be wrong, or one letter, but never all of it.
+	best, least := "", min(max(len(typed)/3, 1)+1, len(typed))
 	partial := ""
 	for _, candidate := range valid {
 		folded := fold(candidate)
