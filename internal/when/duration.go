@@ -156,7 +156,7 @@ func readTerms(text string, bare time.Duration) (time.Duration, error) {
 		numbers, units = append(numbers, number), append(units, unit)
 	}
 	if capitalM != "" {
-		return 0, fmt.Errorf(`M could be minutes or months; write "%sm" for minutes, or give a time with "until"`, capitalM)
+		return 0, fmt.Errorf(`a capital M could be minutes or months; write "%sm" for minutes, or give a time with "until"`, capitalM)
 	}
 	return sum(numbers, units)
 }
