@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bide/bide/internal/engine"
+)
+
+// shownWaits is how many of a run's open waits a person is shown.
+const shownWaits = 20
+
+func showCommand() *cobra.Command {
+	cmd := remote(&cobra.Command{
+		Use:   "show RUN",
+		Short: "Tell what a run has done and what it waits for",
+		Long: `Tell what a run has done, step by step, and what it now waits for and until when.
+
+Long items are shortened. --json gives them whole: it prints the run, with its
+steps as "history" and its open waits as "waits".`,
+		Example: `  run=$(bide start payment-reminder)
+  bide show "$run"
+  bide show "$run" --json | jq '.history[].node'`,
+	}, func(cmd *cobra.Command, api *client, args []string) error {
+		ctx, id := cmd.Context(), args[0]
+		var run engine.Run
+		if err := api.get(ctx, route("runs", id), &run); err != nil {
+			return err
+		}
+		steps, err := fetch[engine.Step](ctx, api, route("runs", id, "steps"), nil, noLimit)
+		if err != nil {
+			return err
+		}
+		waitLimit := shownWaits
+		if wantsJSON(cmd) {
+			waitLimit = noLimit
+		}
+		waits, err := fetch[engine.Wait](ctx, api, "/waits", url.Values{"run": {id}}, waitLimit)
+		if err != nil {
+			return err
+		}
+		if wantsJSON(cmd) {
+			return printJSON(cmd, struct {
+				engine.Run
+				History []engine.Step `json:"history"`
+				Waits   []engine.Wait `json:"waits"`
+			}{run, steps.Items, waits.Items})
+		}
+		now, err := api.now(ctx)
+		if err != nil {
+			return err
+		}
+		printRun(cmd, run)
+		printSteps(cmd, steps.Items)
+		for _, wait := range waits.Items {
+			printWait(cmd, wait, now)
+		}
+		if waits.Next != "" {
+			say(cmd, "\nIt has more waits: bide waits --run %s --limit 0", id)
+		}
+		return nil
+	})
+	return cmd
+}
+
+func printRun(cmd *cobra.Command, run engine.Run) {
+	facts := table{
+		{"Run", run.ID},
+		{"Workflow", fmt.Sprintf("%s, revision %d", run.Workflow, run.Revision)},
+		{"Status", run.Status},
+		{"Started", stamp(run.StartedAt)},
+	}
+	if run.Ended() {
+		facts.add("Ended", fmt.Sprintf("%s (after %s)", stamp(*run.EndedAt), span(run.EndedAt.Sub(run.StartedAt))))
+	}
+	if run.Parent != "" {
+		facts.add("Called by", run.Parent)
+	}
+	if run.Status == engine.Succeeded {
+		facts.add("Output", clip(compact(run.Output), 10*previewLength))
+	}
+	if run.Error != nil {
+		facts.add("Error", describeError(run.Error))
+		if run.Error.Item != nil {
+			facts.add("On item", clip(compact(run.Error.Item), 10*previewLength))
+		}
+	}
+	facts.print(cmd)
+}
+
+func printSteps(cmd *cobra.Command, steps []engine.Step) {
+	if len(steps) == 0 {
+		return
+	}
+	rows := table{{"AT", "NODE", "OUTPUT", "DETAIL"}}
+	for _, step := range steps {
+		if step.Skipped > 0 {
+			rows.add("...", "", "", plural(step.Skipped, "step")+" not kept")
+		}
+		rows.add(stamp(step.At), step.Node, step.Output, describeStep(step))
+	}
+	say(cmd, "")
+	rows.print(cmd)
+}
+
+func printWait(cmd *cobra.Command, wait engine.Wait, now time.Time) {
+	say(cmd, "\n%s", oneLine(wait.Node+" waits for "+describeWait(wait)))
+	facts := table{{"  Since", stamp(wait.Since)}}
+	if wait.DueAt != nil {
+		facts.add("  Until", deadline(wait.DueAt, now))
+	} else {
+		facts.add("  Until", "no deadline")
+	}
+	if wait.Form != nil {
+		facts.add("  Asks", wait.Form.Message)
+	}
+	if wait.ResumeURL != "" {
+		facts.add("  Link", wait.ResumeURL)
+	}
+	facts.add("  Wait", wait.ID)
+	facts.print(cmd)
+}

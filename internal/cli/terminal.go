@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// plainWriter spells out every character that a terminal would act on, other
+// than line feed and tab. It uses JSON's notation, so JSON keeps its meaning.
+type plainWriter struct{ to io.Writer }
+
+func (w plainWriter) Write(text []byte) (int, error) {
+	var plain bytes.Buffer
+	for _, r := range string(text) {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&plain, `\u%04x`, r)
+		} else {
+			plain.WriteRune(r)
+		}
+	}
+	if _, err := w.to.Write(plain.Bytes()); err != nil {
+		return 0, err
+	}
+	return len(text), nil
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// statusLine is the last line of a terminal, rewritten in place. In a pipe it shows nothing.
+type statusLine struct{ shown bool }
+
+func (s *statusLine) set(text string) {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	// Wrapping is off while it is written: a line that wrapped could not be erased.
+	var line bytes.Buffer
+	line.WriteString("\r\x1b[K\x1b[?7l")
+	_, _ = io.WriteString(plainWriter{&line}, clip(oneLine(text), max(width-1, 20)))
+	line.WriteString("\x1b[?7h")
+	_, _ = os.Stdout.Write(line.Bytes())
+	s.shown = true
+}
+
+func (s *statusLine) clear() {
+	if s.shown {
+		_, _ = io.WriteString(os.Stdout, "\r\x1b[K")
+		s.shown = false
+	}
+}
