@@ -3,7 +3,7 @@ package flow
 import (
 	"maps"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/bide/bide/node"
@@ -34,8 +34,8 @@ func (d *draft) definition() *Value {
 	out := newObject(start)
 	out.set("name", newString(d.Name))
 	out.set("type", newString(d.Type.Type))
-	out.set("version", &Value{Kind: Number, scalar: node.Item(strconv.Itoa(d.Type.Version))})
-	out.set("with", unlessEmpty(inFieldOrder(d.source.Get("with"), node.Field{Kind: node.KindGroup, Fields: d.Type.Fields})))
+	out.set("version", newNumber(float64(d.Type.Version)))
+	out.set("with", unlessEmpty(asSpecified(d.source.Get("with"), node.Field{Kind: node.KindGroup, Fields: d.Type.Fields})))
 	for _, m := range d.settings.Members {
 		out.set(m.Key, m.Value)
 	}
@@ -58,15 +58,23 @@ func unlessEmpty(object *Value) *Value {
 	return object
 }
 
-// inFieldOrder puts the members of every group in v in the order of its spec, and unknown ones last.
-func inFieldOrder(v *Value, field node.Field) *Value {
+// asSpecified writes v as its spec does: the members of every group in that
+// order, unknown ones last, and the values of an enum in that letter case.
+func asSpecified(v *Value, field node.Field) *Value {
 	switch {
 	case v == nil:
 		return nil
+	case v.Kind == String:
+		for _, value := range field.Enum {
+			if strings.EqualFold(value, strings.TrimSpace(v.Text)) {
+				return newString(value)
+			}
+		}
+		return v
 	case v.Kind == Array && field.Kind == node.KindList:
 		out := &Value{Kind: Array}
 		for _, element := range v.Elements {
-			out.Elements = append(out.Elements, inFieldOrder(element, *field.Of))
+			out.Elements = append(out.Elements, asSpecified(element, *field.Of))
 		}
 		return out
 	case v.Kind != Object || field.Kind != node.KindGroup && field.Kind != node.KindMap:
@@ -75,12 +83,12 @@ func inFieldOrder(v *Value, field node.Field) *Value {
 	out := newObject(v.Position)
 	for _, member := range field.Fields {
 		if value := v.Get(member.Name); value != nil {
-			out.add(Member{Key: member.Name, Value: inFieldOrder(value, member)})
+			out.add(Member{Key: member.Name, Value: asSpecified(value, member)})
 		}
 	}
 	for _, m := range v.Members {
 		if field.Of != nil {
-			m.Value = inFieldOrder(m.Value, *field.Of)
+			m.Value = asSpecified(m.Value, *field.Of)
 		}
 		if out.Get(m.Key) == nil {
 			out.add(m)

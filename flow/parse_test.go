@@ -67,11 +67,11 @@ nodes:
     next: 2
   - next: {error: [Last], done: [Last, First]}
     with: {after: First, data: {z: "{{ $('Last') }}", a: no}, pause: 1h}
-    onError: continueErrorOutput
+    onError: ContinueErrorOutput
     waitBetweenTries: 250
     delayBefore: 2m
     executeOnce: false
-    position: [1, 2]
+    position: [1, "2"]
     type: step
     name: 2
   - {name: Last, type: step, version: 1, with: {}, next: []}

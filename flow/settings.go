@@ -29,6 +29,13 @@ type point struct {
 	Y float64 `json:"y" required:"true" doc:"How far down."`
 }
 
+func (p point) value() *Value {
+	v := newObject(start)
+	v.set("x", newNumber(p.X))
+	v.set("y", newNumber(p.Y))
+	return v
+}
+
 type settingFields struct {
 	Description      string        `json:"description" format:"multiline" doc:"A note for people."`
 	Color            string        `json:"color" doc:"The node's colour on the canvas."`
@@ -67,7 +74,7 @@ func (p *parser) readSettings(d *draft) {
 		}
 		// Spelling out a default makes no new revision.
 		if v != nil && string(v.JSON()) != string(field.Default) {
-			d.settings.add(Member{Key: field.Name, Value: inFieldOrder(v, field)})
+			d.settings.add(Member{Key: field.Name, Value: asSpecified(v, field)})
 		}
 	}
 	f, problems := settingsRecord.Read(d.settings.JSON())
@@ -77,6 +84,10 @@ func (p *parser) readSettings(d *draft) {
 		}
 		d.badOnError = d.badOnError || problem.Path[0] == "onError"
 		p.report(d, problem)
+	}
+	if f.Position != nil {
+		// The canvas needs numbers, where the file may have numeric text.
+		d.settings.Members[d.settings.index["position"]].Value = f.Position.value()
 	}
 	d.Settings = Settings{
 		DelayBefore: f.DelayBefore, DelayAfter: f.DelayAfter,

@@ -34,6 +34,7 @@ var (
 	showBreaks = strings.NewReplacer("\ufdd0", "\u0085", "\ufdd1", "\u2028", "\ufdd2", "\u2029")
 
 	tabIndent        = regexp.MustCompile(`^[ -]*\t`)
+	slashComment     = regexp.MustCompile(`\A\s*(\{\s*)?//`)
 	unquotedTemplate = regexp.MustCompile(`(^\s*-|:)\s+[^"']*\{\{`)
 )
 
@@ -104,7 +105,8 @@ func syntaxProblem(text string, err error) Problems {
 		at = start.after(text[:min(fault.Mark.Index, len(text))])
 	}
 	lines := strings.Split(text, "\n")
-	line := lines[min(at.Line, len(lines))-1]
+	last := min(at.Line, len(lines))
+	line, before := lines[last-1], strings.Join(lines[max(last-2, 0):last], "\n")
 	message := "invalid YAML: " + fault.Message
 	if began := fault.ContextMark.Line; began > 0 && began != at.Line {
 		message += fmt.Sprintf(" (%s that starts on line %d)", fault.ContextMsg, began)
@@ -114,6 +116,12 @@ func syntaxProblem(text string, err error) Problems {
 		message = tooDeep
 	case tabIndent.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(text), "{"):
 		message = "this line is indented with a tab, but YAML takes only spaces"
+	case strings.HasPrefix(line, "```"):
+		message = "this line is a Markdown code fence; remove it"
+	case strings.Contains(before, "\u00a0"):
+		message += "; a no-break space (U+00A0) here or on the line above does not count as a space"
+	case slashComment.MatchString(text):
+		message += "; a comment starts with #, not with //"
 	case unquotedTemplate.MatchString(line):
 		message += "; " + quoteIt
 	case strings.Contains(fault.Message, "mapping values are not allowed"):

@@ -128,6 +128,8 @@ func newObject(at Position) *Value {
 	return &Value{Position: at, Kind: Object, index: map[string]int{}}
 }
 
+func newNumber(n float64) *Value { return &Value{Kind: Number, scalar: rawjson.Marshal(n)} }
+
 func newString(text string) *Value { return &Value{Kind: String, Text: text} }
 
 func (v *Value) add(m Member) {
