@@ -1,73 +1,233 @@
-// Package expr evaluates the JavaScript in workflows.
+// Package expr evaluates the JavaScript in workflows: {{ expressions }} and the source of code nodes.
+//
+// [Compile] turns a JSON value into an immutable [Template]. An expression that is a plain path, such
+// as item.a[0], is read straight from the JSON. Any other runs in one of a few pooled QuickJS VMs whose
+// globals and built-ins are frozen, so that evaluations cannot see each other. [RunCode] takes a fresh
+// VM each time, since freezing breaks ordinary programs. A script has no clock, zone or data but what it
+// is given, and a VM that passes a limit of time, memory or depth is thrown away.
 package expr
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
+	"slices"
+	"strconv"
 	"time"
+
+	"github.com/bide/bide/internal/rawjson"
 )
 
-// Env is what an expression can see.
+// Env is what an expression can see. Its functions are called one at a time, and only until the
+// evaluation returns.
 type Env struct {
+	// A nil Item is null; nil Variables and Cache are {}.
 	Item, Variables, Cache json.RawMessage
 	RunID, Workflow        string
 	StartedAt, Now         time.Time
-	Zone                   *time.Location
-	Loop                   func() (item json.RawMessage, index int, ok bool)
-	Output                 func(node string) (json.RawMessage, bool)
-	Secret                 func(name string) (string, bool)
+	// Zone must have an IANA name. Nil is UTC.
+	Zone *time.Location
+	// Loop gives the round of the innermost loop. It may be nil.
+	Loop func() (item json.RawMessage, index int, ok bool)
+	// Output gives $('node'). It may be nil.
+	Output func(node string) (json.RawMessage, bool)
+	// Secret gives secrets.name. It is nil where secrets are not allowed.
+	Secret func(name string) (string, bool)
 }
 
-// Mode says how a field's text is read.
+// Mode says how a field's text is read and how values are joined into it.
 type Mode int
 
-// The modes.
 const (
+	// Text has {{ }} in any string, at any depth.
 	Text Mode = iota
+	// Bare is for numbers, durations and times: text that starts with $ is an expression too.
 	Bare
+	// Condition is always one expression, braces optional. True, false and numbers are literals.
 	Condition
+	// URL percent-encodes joined values, except one that opens the URL, and refuses those that would
+	// change its structure.
 	URL
+	// HTML escapes every value, even that of a string that is exactly one expression.
 	HTML
 )
 
-// Problem is a fault in a template.
+// Problem is a fault that [Compile] found.
 type Problem struct {
+	// Path holds the keys and decimal indexes from the compiled value down to the string.
 	Path    []string
 	Message string
 }
 
-// Ref is a use of a node or secret.
+// Ref is a use of a node or a secret, in the string at Path.
 type Ref struct {
 	Name string
 	Path []string
 }
 
-// Template is a compiled value.
-type Template struct{ value json.RawMessage }
+// Template is a JSON value with expressions in its strings. It is safe for concurrent use.
+type Template struct {
+	root           value
+	nodes, secrets []Ref
+}
 
-// Compile compiles value.
-func Compile(value json.RawMessage, _ Mode) (*Template, []Problem) { return &Template{value}, nil }
+// value is a part of a template. Exactly one field is set.
+type value struct {
+	literal json.RawMessage
+	text    *text
+	object  []field
+	array   []value
+}
+
+type field struct {
+	key   json.RawMessage
+	value value
+}
+
+// Compile reads the expressions in v and reports every problem with them. The template is never nil,
+// so that its references can be checked too, but only one without problems may be evaluated.
+func Compile(v json.RawMessage, mode Mode) (*Template, []Problem) {
+	c := compiler{mode: mode}
+	defer c.parser.close()
+	if len(v) == 0 {
+		v = json.RawMessage("null")
+	}
+	if mode == Condition && (rawjson.IsObject(v) || rawjson.IsArray(v) || rawjson.IsNull(v)) {
+		c.report(`a condition is one expression, such as "amount > 100"; in YAML, put quotes around {{ }}`)
+		return &Template{root: value{literal: v}}, c.problems
+	}
+	root := c.value(v)
+	return &Template{root: root, nodes: c.nodes, secrets: c.secrets}, c.problems
+}
 
 // Literal reports whether t holds no expression.
-func (t *Template) Literal() bool { return true }
+func (t *Template) Literal() bool { return t.root.literal != nil }
 
-// Nodes lists the nodes named.
-func (t *Template) Nodes() []Ref { return nil }
+// Nodes lists every $('Name').
+func (t *Template) Nodes() []Ref { return slices.Clone(t.nodes) }
 
-// Secrets lists the secrets named.
-func (t *Template) Secrets() []Ref { return nil }
+// Secrets lists every use of secrets. The name is empty where it is computed.
+func (t *Template) Secrets() []Ref { return slices.Clone(t.secrets) }
 
-// Eval evaluates t.
-func (t *Template) Eval(*Env) (json.RawMessage, error) { return t.value, nil }
+// Eval returns t with its expressions replaced by their values. Nil stands for undefined, which is
+// left out of an object and is null in an array.
+func (t *Template) Eval(env *Env) (json.RawMessage, error) {
+	result, err := t.root.eval(env)
+	if err == nil && !t.Literal() && rawjson.TooDeep(result) {
+		return nil, errTooDeep
+	}
+	return result, err
+}
 
-// Test evaluates t as a condition.
-func (t *Template) Test(*Env) (bool, error) { return false, errors.ErrUnsupported }
+// Test reports whether t's value is truthy, as JavaScript sees it.
+func (t *Template) Test(env *Env) (bool, error) {
+	if text := t.root.text; text != nil && text.whole() {
+		result, err := text.expressions[0].eval(env, true)
+		return truthy(result), err
+	}
+	result, err := t.Eval(env)
+	return truthy(result), err
+}
 
-// CheckCode checks a code node's source.
-func CheckCode(string) error { return nil }
+func truthy(v json.RawMessage) bool {
+	if rawjson.IsObject(v) || rawjson.IsArray(v) {
+		return true
+	}
+	text := rawjson.Text(v)
+	if rawjson.IsString(v) {
+		return text != ""
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	return text == "true" || err == nil && n != 0
+}
 
-// RunCode runs a code node's source.
-func RunCode(context.Context, string, json.RawMessage, time.Time, *time.Location) (json.RawMessage, error) {
-	return nil, errors.ErrUnsupported
+func (v *value) eval(env *Env) (json.RawMessage, error) {
+	switch {
+	case v.text != nil:
+		return v.text.eval(env)
+	case v.object != nil:
+		return evalObject(v.object, env)
+	case v.array != nil:
+		return evalArray(v.array, env)
+	}
+	return v.literal, nil
+}
+
+func evalObject(fields []field, env *Env) (json.RawMessage, error) {
+	out := append(make(json.RawMessage, 0, 128), '{')
+	for i := range fields {
+		result, err := fields[i].value.eval(env)
+		if err != nil {
+			return nil, err
+		}
+		if result == nil {
+			continue
+		}
+		if len(out)+len(result) > maxResult {
+			return nil, errTooLarge
+		}
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, fields[i].key...), ':'), result...)
+	}
+	return append(out, '}'), nil
+}
+
+func evalArray(elements []value, env *Env) (json.RawMessage, error) {
+	results := make([]json.RawMessage, len(elements))
+	size := 0
+	for i := range elements {
+		result, err := elements[i].eval(env)
+		if err != nil {
+			return nil, err
+		}
+		if size += len(result); size > maxResult {
+			return nil, errTooLarge
+		}
+		results[i] = result
+	}
+	return rawjson.Array(results), nil
+}
+
+// read returns the value of one of an expression's names. The argument is that of $ or secrets.
+func (env *Env) read(name, argument string) (json.RawMessage, error) {
+	switch name {
+	case "item":
+		return or(env.Item, "null"), nil
+	case "variables":
+		return or(env.Variables, "{}"), nil
+	case "cache":
+		return or(env.Cache, "{}"), nil
+	case "$run":
+		return fmt.Appendf(nil, `{"id":%s,"workflow":%s,"startedAt":"%s"}`, rawjson.String(env.RunID),
+			rawjson.String(env.Workflow), env.StartedAt.UTC().Format("2006-01-02T15:04:05.000Z")), nil
+	case "$loop":
+		if env.Loop != nil {
+			if item, index, ok := env.Loop(); ok {
+				return fmt.Appendf(nil, `{"item":%s,"index":%d}`, or(item, "null"), index), nil
+			}
+		}
+		return nil, errNoLoop
+	case "$":
+		if env.Output != nil {
+			if output, ok := env.Output(argument); ok {
+				return or(output, "null"), nil
+			}
+		}
+		return nil, fmt.Errorf("node %q is not on this item's path", argument)
+	}
+	if env.Secret == nil {
+		return nil, errNoSecrets
+	}
+	if secret, ok := env.Secret(argument); ok {
+		return rawjson.String(secret), nil
+	}
+	return nil, fmt.Errorf("secret %s is not set; give the server BIDE_SECRET_%[1]s", argument)
+}
+
+func or(v json.RawMessage, fallback string) json.RawMessage {
+	if len(v) == 0 {
+		return json.RawMessage(fallback)
+	}
+	return v
 }

@@ -1,0 +1,171 @@
+package expr
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bide/bide/internal/rawjson"
+)
+
+// path is an expression that only walks into a value, and so needs no VM.
+type path struct {
+	root, argument string // as Env.read takes them
+	bare           bool   // the first step is a bare name, which must exist
+	steps          []step
+}
+
+type step struct {
+	key      string
+	optional bool // reached by ?.
+}
+
+// plainPath returns the path that tokens spell, or nil if they are anything else.
+func plainPath(tokens tokenList) *path {
+	first := tokens.at(0)
+	if first.kind != nameToken || !isASCII(first.text) {
+		return nil
+	}
+	p := &path{root: first.text}
+	i := 1
+	switch first.text {
+	case "item", "variables", "cache", "$run", "$loop", "secrets":
+	case "$":
+		node, ok := tokens.at(2).simpleString()
+		if !ok || !tokens.at(1).is("(") || !tokens.at(3).is(")") {
+			return nil
+		}
+		p.argument, i = node, 4
+	default:
+		if takenNames[first.text] {
+			return nil
+		}
+		p.root, p.bare, p.steps = "item", true, []step{{key: first.text}}
+	}
+	for i < len(tokens) {
+		s, size := nextStep(tokens[i:])
+		if size == 0 {
+			return nil
+		}
+		p.steps, i = append(p.steps, s), i+size
+	}
+	if p.root == "secrets" {
+		if len(p.steps) == 0 {
+			return nil
+		}
+		p.argument, p.steps = p.steps[0].key, p.steps[1:]
+	}
+	return p
+}
+
+// nextStep reads .name, ['name'] or [0] and returns how many tokens that took, or 0.
+func nextStep(tokens tokenList) (s step, size int) {
+	s.optional = tokens.at(0).is("?.")
+	if member := tokens.at(1); member.kind == memberToken && isASCII(member.text) && (s.optional || tokens.at(0).is(".")) {
+		s.key = member.text
+		return s, 2
+	}
+	if s.optional {
+		size++
+	}
+	key := tokens.at(size + 1)
+	var ok bool
+	if s.key, ok = key.simpleString(); !ok {
+		s.key = key.text
+		_, ok = arrayIndex(key.text)
+	}
+	if !ok || !tokens.at(size).is("[") || !tokens.at(size+2).is("]") {
+		return s, 0
+	}
+	return s, size + 3
+}
+
+// isASCII leaves it to QuickJS to say which other letters a name may have.
+func isASCII(s string) bool { return utf8.RuneCountInString(s) == len(s) }
+
+func arrayIndex(key string) (int, bool) {
+	n, err := strconv.ParseUint(key, 10, 31)
+	return int(n), err == nil && strconv.Itoa(int(n)) == key
+}
+
+// read follows the path. It reports false wherever JavaScript might do anything but read an own
+// property or find none, and that includes every error.
+func (p *path) read(env *Env) (json.RawMessage, bool) {
+	v, err := env.read(p.root, p.argument)
+	if err != nil || p.bare && !rawjson.IsObject(v) {
+		return nil, false
+	}
+	for i, s := range p.steps {
+		switch {
+		case rawjson.IsNull(v):
+			return nil, s.optional
+		case rawjson.IsObject(v):
+			var found bool
+			if v, found = rawjson.Field(v, s.key); !found && (inheritedNames[s.key] || p.bare && i == 0) {
+				return nil, false
+			}
+		case rawjson.IsArray(v):
+			index, ok := arrayIndex(s.key)
+			if !ok {
+				return nil, false
+			}
+			v, _ = rawjson.Element(v, index)
+		default:
+			return nil, false
+		}
+	}
+	if v == nil || rawjson.IsObject(v) || rawjson.IsArray(v) || rawjson.IsString(v) {
+		return v, true
+	}
+	return scalarAsSeen(strings.TrimSpace(string(v)))
+}
+
+// scalarAsSeen writes a number, boolean or null as JavaScript would after reading it.
+func scalarAsSeen(literal string) (json.RawMessage, bool) {
+	if literalWords[literal] {
+		return json.RawMessage(literal), true
+	}
+	if isBigInteger(literal) {
+		return rawjson.String(literal), true
+	}
+	n, err := strconv.ParseFloat(literal, 64)
+	switch {
+	case err != nil:
+		return nil, false
+	case n == 0: // -0 too
+		return json.RawMessage("0"), true
+	case !strings.ContainsAny(literal, ".eE"):
+		return json.RawMessage(literal), true
+	}
+	return rawjson.Marshal(n), true
+}
+
+// isBigInteger reports whether a JSON number is written as an integer beyond 2^53.
+func isBigInteger(number string) bool {
+	const limit = "9007199254740992"
+	digits := strings.TrimPrefix(number, "-")
+	return (len(digits) > len(limit) || len(digits) == len(limit) && digits > limit) && !strings.ContainsAny(digits, ".eE")
+}
+
+// quoteBigIntegers returns v with every integer beyond 2^53 as a string.
+func quoteBigIntegers(v json.RawMessage) string {
+	s := string(v)
+	var out strings.Builder
+	copied := 0
+	for i := 0; i < len(s); {
+		size := 1
+		switch c := s[i]; {
+		case c == '"':
+			_, size = quoted(s[i:])
+		case c == '-' || c >= '0' && c <= '9':
+			size = len(s[i:]) - len(strings.TrimLeft(s[i:], "0123456789+-.eE"))
+			if number := s[i : i+size]; isBigInteger(number) {
+				out.WriteString(s[copied:i] + `"` + number + `"`)
+				copied = i + size
+			}
+		}
+		i += size
+	}
+	return out.String() + s[copied:]
+}
