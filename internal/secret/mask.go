@@ -13,8 +13,32 @@ import (
 
 const stars = "***"
 
-// Mask replaces each secret in text with ***, whether it is plain, URL-encoded or quoted.
+// Mask replaces each secret in text with ***, whether it is plain, URL-encoded, quoted or in base64.
 func (u *Use) Mask(text string) string { return mask(text, u.hidden()) }
+
+// MaskPieces masks all of s, however short, and also any run of four bytes from a secret. It is for
+// messages from code that has taken secrets apart, as a parser does when it quotes a bad token.
+func (s Set) MaskPieces(text string) string {
+	const size = 4
+	if len(s) == 0 {
+		return text
+	}
+	use, pieces := s.Use(), map[string]bool{}
+	for name, value := range s {
+		use.Get(name)
+		for i := 0; i+size <= len(value); i++ {
+			pieces[value[i:i+size]] = true
+		}
+	}
+	text = use.Mask(text)
+	var spans []span
+	for i := 0; i+size <= len(text); i++ {
+		if pieces[text[i:i+size]] {
+			spans = append(spans, span{i, i + size})
+		}
+	}
+	return strings.ToValidUTF8(blot(text, spans), "")
+}
 
 // MaskJSON masks the strings, keys and numbers of v. A number that spells a secret becomes a string.
 func (u *Use) MaskJSON(v json.RawMessage) json.RawMessage {

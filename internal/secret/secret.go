@@ -7,6 +7,7 @@
 package secret
 
 import (
+	"encoding/base64"
 	"net/url"
 	"slices"
 	"strings"
@@ -68,11 +69,26 @@ func (u *Use) hidden() []string {
 		// Space around a secret is lost in a header, and a URL's password travels alone.
 		for _, value := range []string{secret, strings.TrimSpace(secret), password(secret)} {
 			if value != "" && (read || len(value) >= distinctBytes) && !slices.Contains(values, value) {
-				values = append(values, value)
+				values = append(append(values, value), inBase64(value)...)
 			}
 		}
 	}
 	return values
+}
+
+// inBase64 lists how value shows in base64, alone or inside other text such as a Basic credential.
+// Each of its three alignments has one form: the characters that depend on no neighbouring byte.
+func inBase64(value string) []string {
+	var forms []string
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		forms = append(forms, encoding.EncodeToString([]byte(value)))
+		for lead := range 3 {
+			encoded := encoding.EncodeToString(append(make([]byte, lead), value...))
+			forms = append(forms, encoded[(8*lead+5)/6:8*(lead+len(value))/6])
+		}
+	}
+	slices.Sort(forms)
+	return slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return len(form) < distinctBytes })
 }
 
 // password returns the password of a secret that is a URL.

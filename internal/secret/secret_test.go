@@ -1,6 +1,7 @@
 package secret_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -82,4 +83,24 @@ func TestEverySpellingIsMasked(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestBase64IsMaskedAtEveryAlignment(t *testing.T) {
+	const value = "s3cret?>~token"
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+		for _, user := range []string{"", "a:", "ab:", "abc:"} {
+			got := having(value).Mask(encoding.EncodeToString([]byte(user + value)))
+			before, after, masked := strings.Cut(got, "***")
+			if !masked || len(before) > encoding.EncodedLen(len(user)) || len(strings.TrimRight(after, "=")) > 1 {
+				t.Errorf("after %q: got %s", user, got)
+			}
+		}
+	}
+}
+
+func TestMaskPieces(t *testing.T) {
+	got := secret.Set{"KEY": "sk_live 12345", "PIN": "42"}.MaskPieces("bad token 'sk_live' in sk_live%2012345 at 42")
+	if want := "bad token '***' in *** at ***"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
