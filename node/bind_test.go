@@ -93,7 +93,7 @@ func TestValues(t *testing.T) {
 	for with, change := range map[string]func(*sample){
 		`null`:                                 func(*sample) {},
 		`{"text":null,"count":null,"to":null}`: func(*sample) {},
-		`{"text":"{{ none }}","count":"{{ item.gone }}","ratio":"{{ none }}","hours":"{{ none }}"}`: func(*sample) {},
+		`{"text":"{{ none }}","count":"{{ item.gone }}","hours":"{{ none }}"}`: func(*sample) {},
 
 		`{"mode":"Event","topic":7}`:           func(f *sample) { f.Mode, f.Topic = "event", "7" },
 		`{"pause":"{{ n }}","limit":250}`:      func(f *sample) { f.Pause, f.Limit = new(3*time.Second), 250*time.Millisecond },
@@ -142,6 +142,7 @@ func TestProblems(t *testing.T) {
 		`{"mode":"evnt","topic":1}`:               {`mode: "evnt" is not one of timer, event`},
 		`{"mode":"{{ m }}"}`:                      {"mode: it has to be written out"},
 		`{"pause":null,"key":null,"until":null}`:  {"key: it has no value", "until: it has no value", "pause: it has no value"},
+		`{"ratio":null}`:                          {"ratio: it has no value"},
 		`{"key":"","limit":0}`:                    {"key: a key or an id may not be empty", "limit: 0 is no time"},
 		`{"count":1.5,"ratio":"1,500"}`:           {"count: 1.5 is not a whole", `ratio: "1,500" can be read two ways: write 1500 or 1.500`},
 		`{"count":10,"ratio":"NaN"}`:              {"count: 10 is too large", `ratio: "NaN" is not a number`},
@@ -181,6 +182,11 @@ func TestErrorsOfAnItem(t *testing.T) {
 		says string
 	}{
 		{`{"text":"{{ unknown }}"}`, node.ErrExpression, "unknown"},
+		{`{"ratio":"{{ none }}"}`, node.ErrInvalidArg, "ratio needs a value, but came out null"},
+		{`{"ratio":"{{ item.gone }}"}`, node.ErrInvalidArg, "ratio needs a value, but came out undefined"},
+		{`{"ratio":"{{ s * 2 }}"}`, node.ErrInvalidArg, "ratio: {{ s * 2 }}: the result is NaN"},
+		{`{"until":"{{ new Date(s) }}"}`, node.ErrInvalidArg, "until: {{ new Date(s) }}: the result is an invalid Date"},
+		{`{"any":"{{ s * 2 }}"}`, node.ErrExpression, "any: {{ s * 2 }}: the result is NaN"},
 		{`{"pause":"{{ none }}"}`, node.ErrInvalidArg, "pause needs a value, but came out null"},
 		{`{"until":"{{ item.gone }}"}`, node.ErrInvalidArg, "until needs a value, but came out undefined"},
 		{`{"mode":"event","topic":"{{ none }}"}`, node.ErrInvalidArg, "topic"},
@@ -279,7 +285,7 @@ func TestCheck(t *testing.T) {
 	}})
 	for with, want := range map[string][]string{
 		`{"on":5}`:                               {"on: ", ": a timer needs"},
-		`{"pause":"{{ n }}","ratio":null}`:       nil,
+		`{"pause":"{{ n }}","count":null}`:       nil,
 		`{"puase":1}`:                            {"puase: "},
 		`{"mode":"evnt"}`:                        {"mode: "},
 		`{"pause":1,"ratio":"x"}`:                {`ratio: "x"`},

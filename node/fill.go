@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 
@@ -77,6 +78,9 @@ func computed(s *shape, t *expr.Template, path []string) fill {
 	return func(env *expr.Env, dst reflect.Value) (bool, error) {
 		v, err := t.Eval(env)
 		switch {
+		case errors.Is(err, expr.ErrNotJSON) && s.mode() == expr.Bare:
+			// An impossible date is the same fault whether it is text or a Date.
+			return false, Errorf(ErrInvalidArg, "%s: %v", name, err)
 		case err != nil:
 			return false, Errorf(ErrExpression, "%s: %v", name, err)
 		case !rawjson.IsNull(v):

@@ -220,10 +220,16 @@ func (s *shape) computable() bool {
 	return !slices.ContainsFunc(s.members, func(m *shape) bool { return !m.computable() })
 }
 
-// nullable reports whether null may stand for "left out". A missing deadline or
-// key would change what a wait does, so for those it may not.
+// nullable reports whether null may stand for "left out". It may not where that would change what
+// the node does: a wait would lose its deadline or key, and a loop or a queue its bound.
 func (s *shape) nullable() bool {
-	return !s.element && !s.Required && !slices.Contains([]string{KindDuration, KindTime, KindKey, KindCondition}, s.Kind)
+	switch {
+	case s.element || s.Required:
+		return false
+	case s.Kind == KindInteger || s.Kind == KindNumber:
+		return s.Default != nil
+	}
+	return !slices.Contains([]string{KindDuration, KindTime, KindKey, KindCondition}, s.Kind)
 }
 
 func (s *shape) mode() expr.Mode {

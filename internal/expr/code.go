@@ -67,8 +67,9 @@ func runCode(ctx context.Context, source string, env *Env) (json.RawMessage, err
 	return m.run(ctx, codeTime, env, "runCode", source)
 }
 
-// sourceFrame finds the user's innermost frame in a stack. QuickJS calls evaluated text <input>.
-var sourceFrame = regexp.MustCompile(`<input>:(\d+)`)
+// sourceFrame finds the user's innermost frame in a stack. QuickJS calls evaluated text <input>. It calls
+// the text given to JSON.parse that too, but without the parenthesis that follows a function's name.
+var sourceFrame = regexp.MustCompile(`\(<input>:(\d+)`)
 
 // thrownAt returns the line of source that threw, or "".
 func thrownAt(ctx context.Context, source string, env *Env, thrown *thrownError) string {

@@ -183,6 +183,7 @@ func (c *compiler) noteReferences(e *expression) *expression {
 			if member := tokens.at(i + 2); member.kind == memberToken {
 				name = member.text
 			}
+			e.usesSecrets = true
 			c.secrets = append(c.secrets, Ref{name, slices.Clone(c.path)})
 		}
 	}

@@ -42,6 +42,9 @@ func (m *vm) host(args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if name == "secrets" {
+		m.secrets[argument] = rawjson.Text(v)
+	}
 	return m.encode(v), nil
 }
 

@@ -56,6 +56,9 @@ func sparesLuxon(tokens tokenList) bool {
 		called := previous.isValue() || previous.is("?.")
 		var harmless bool
 		switch {
+		case tokens.isKey(i):
+			// Under a harmless name, an object could hold any function.
+			harmless = t.kind == nameToken && !inheritedNames[t.text] && !harmlessMethods.MatchString(t.text)
 		case t.kind == nameToken:
 			harmless = ownNames[t.text] || literalWords[t.text] || !takenNames[t.text] && !inheritedNames[t.text]
 		case t.kind == memberToken:
@@ -65,7 +68,7 @@ func sparesLuxon(tokens tokenList) bool {
 		case t.is("(") && called:
 			harmless = previous.text == "$" || previous.kind == memberToken && harmlessMethods.MatchString(previous.text)
 		case t.is("["):
-			harmless = !called || tokens.at(i+1).kind == numberToken && tokens.at(i+2).is("]")
+			harmless = !called && !previous.is("{") && !previous.is(",") || called && tokens.at(i+1).kind == numberToken && tokens.at(i+2).is("]")
 		default:
 			harmless = t.kind == numberToken || t.kind == symbolToken && harmlessSymbols[t.text]
 		}

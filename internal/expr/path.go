@@ -3,7 +3,6 @@ package expr
 import (
 	"encoding/json"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/bide/bide/internal/rawjson"
@@ -105,6 +104,8 @@ func (p *path) read(env *Env) (json.RawMessage, bool) {
 			if v, found = rawjson.Field(v, s.key); !found && (inheritedNames[s.key] || p.bare && i == 0) {
 				return nil, false
 			}
+		case rawjson.IsArray(v) && s.key == "length":
+			v = json.RawMessage(strconv.Itoa(len(rawjson.Elements(v))))
 		case rawjson.IsArray(v):
 			index, ok := arrayIndex(s.key)
 			if !ok {
@@ -115,57 +116,8 @@ func (p *path) read(env *Env) (json.RawMessage, bool) {
 			return nil, false
 		}
 	}
-	if v == nil || rawjson.IsObject(v) || rawjson.IsArray(v) || rawjson.IsString(v) {
-		return v, true
+	if v == nil {
+		return nil, true
 	}
-	return scalarAsSeen(strings.TrimSpace(string(v)))
-}
-
-// scalarAsSeen writes a number, boolean or null as JavaScript would after reading it.
-func scalarAsSeen(literal string) (json.RawMessage, bool) {
-	if literalWords[literal] {
-		return json.RawMessage(literal), true
-	}
-	if isBigInteger(literal) {
-		return rawjson.String(literal), true
-	}
-	n, err := strconv.ParseFloat(literal, 64)
-	switch {
-	case err != nil:
-		return nil, false
-	case n == 0: // -0 too
-		return json.RawMessage("0"), true
-	case !strings.ContainsAny(literal, ".eE"):
-		return json.RawMessage(literal), true
-	}
-	return rawjson.Marshal(n), true
-}
-
-// isBigInteger reports whether a JSON number is written as an integer beyond 2^53.
-func isBigInteger(number string) bool {
-	const limit = "9007199254740992"
-	digits := strings.TrimPrefix(number, "-")
-	return (len(digits) > len(limit) || len(digits) == len(limit) && digits > limit) && !strings.ContainsAny(digits, ".eE")
-}
-
-// quoteBigIntegers returns v with every integer beyond 2^53 as a string.
-func quoteBigIntegers(v json.RawMessage) string {
-	s := string(v)
-	var out strings.Builder
-	copied := 0
-	for i := 0; i < len(s); {
-		size := 1
-		switch c := s[i]; {
-		case c == '"':
-			_, size = quoted(s[i:])
-		case c == '-' || c >= '0' && c <= '9':
-			size = len(s[i:]) - len(strings.TrimLeft(s[i:], "0123456789+-.eE"))
-			if number := s[i : i+size]; isBigInteger(number) {
-				out.WriteString(s[copied:i] + `"` + number + `"`)
-				copied = i + size
-			}
-		}
-		i += size
-	}
-	return out.String() + s[copied:]
+	return asSeen(v)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"strconv"
 	"strings"
 
 	"github.com/bide/bide/internal/rawjson"
@@ -70,6 +71,7 @@ type expression struct {
 	program     string // source, as the VM takes it
 	path        *path  // nil unless source is a plain path
 	sparesLuxon bool
+	usesSecrets bool
 }
 
 // program wraps an expression in a function of its scope. Only sloppy code may use "with", so the
@@ -97,6 +99,14 @@ func (e *expression) eval(env *Env, asCondition bool) (json.RawMessage, error) {
 }
 
 func (e *expression) fail(err error) error { return fmt.Errorf("%s: %w", quote(e.source), err) }
+
+// show names a value of e in an error. It is whole or left out, since a cut secret could not be masked.
+func (e *expression) show(value string) string {
+	if e.usesSecrets || len(value) > 100 {
+		return "its value"
+	}
+	return strconv.Quote(value)
+}
 
 func quote(source string) string { return "{{ " + shorten(source, 200) + " }}" }
 

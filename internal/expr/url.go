@@ -59,13 +59,13 @@ func (t *text) encodeForURL(values []string) error {
 			}
 		case !t.fitsHost(i, before, value):
 			return t.expressions[i].fail(fmt.Errorf(
-				"%q would change the URL's host; put a / before the expression, or build the whole URL in one", shorten(value, 100)))
+				"%s would change the URL's host; put a / before the expression, or build the whole URL in one", t.expressions[i].show(value)))
 		}
 		add(values[i])
 	}
 	for _, i := range inPathAt {
 		if t.inDotSegment(i, values) {
-			return t.expressions[i].fail(fmt.Errorf("%q would lead to another path of the URL", values[i]))
+			return t.expressions[i].fail(fmt.Errorf("%s would lead to another path of the URL", t.expressions[i].show(values[i])))
 		}
 	}
 	return nil

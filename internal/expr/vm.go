@@ -14,6 +14,7 @@ import (
 	"modernc.org/quickjs"
 
 	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/internal/secret"
 )
 
 const (
@@ -23,6 +24,10 @@ const (
 	expressionTime = time.Second
 	codeTime       = 10 * time.Second
 )
+
+// ErrNotJSON matches the error of an expression that ran, but whose value is NaN, an invalid date or
+// something else that JSON cannot hold.
+var ErrNotJSON = errors.New("the result has no JSON form")
 
 var (
 	errMemory    = errors.New("out of memory: JavaScript may use 128 MiB")
@@ -78,6 +83,8 @@ type vm struct {
 	mu    sync.Mutex
 	env   *Env              // nil unless a caller is waiting for a script
 	parts []json.RawMessage // fields of large objects that the script may yet read
+	// secrets are those that the running script has read. Only its goroutine touches them.
+	secrets secret.Set
 }
 
 // newVM starts a VM and calls the exported function that prepares it for its kind of work.
@@ -90,7 +97,7 @@ func newVM(prepare string, args ...any) (*vm, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &vm{js: js, exports: quickjs.UndefinedValue}
+	m := &vm{js: js, exports: quickjs.UndefinedValue, secrets: secret.Set{}}
 	js.SetMemoryLimit(maxMemory)
 	if err = js.RegisterHostFunc("host", m.host); err == nil {
 		if m.exports, err = js.EvalBytecodeValue(code); err == nil {
@@ -198,8 +205,9 @@ func (m *vm) execute(name string, args []any) (o outcome) {
 	result, err := m.call(name, args...)
 	o.text, _ = result.(string)
 	if err != nil {
-		o.err = explain(err)
+		o.err = explain(err, m.secrets)
 	}
+	clear(m.secrets)
 	if errors.Is(o.err, errMemory) || errors.Is(o.err, errStack) {
 		return o
 	}
@@ -232,7 +240,12 @@ type thrownError struct{ message, stack string }
 
 func (e *thrownError) Error() string { return e.message }
 
-func explain(err error) error {
+// Is knows the refusals of js/values.js by their opening words.
+func (e *thrownError) Is(target error) bool {
+	return target == ErrNotJSON && strings.HasPrefix(e.message, "the result is ")
+}
+
+func explain(err error, secrets secret.Set) error {
 	var thrown *quickjs.Error
 	if !errors.As(err, &thrown) {
 		return err
@@ -244,6 +257,7 @@ func explain(err error) error {
 	case thrown.Message == "stack overflow":
 		return errStack
 	default:
-		return &thrownError{shorten(message, maxMessage), thrown.Stack}
+		// Masking comes first, as it cannot recognise what has been cut.
+		return &thrownError{shorten(secrets.MaskPieces(message), maxMessage), thrown.Stack}
 	}
 }

@@ -27,6 +27,8 @@ func TestLoops(t *testing.T) {
 		},
 		{node: `loop: {interval: 10, maxInterval: 0}`, want: node.Scope{Rounds: node.Endless, Concurrency: 1, Pause: noPause}},
 		{node: `loop: {items: "{{ item.missing }}"}`, fails: node.ErrInvalidArg},
+		{node: `loop: {count: "{{ none }}"}`, fails: node.ErrInvalidArg},
+		{node: `loop: {count: "{{ item.missing }}"}`, fails: node.ErrInvalidArg},
 		{node: `loop: {items: "{{ id }}"}`, fails: node.ErrInvalidArg},
 		{node: `break: {}`, want: node.Break{}},
 	})

@@ -1,7 +1,6 @@
 package nodes
 
 import (
-	"errors"
 	"math/rand/v2"
 	"strconv"
 	"time"
@@ -53,9 +52,6 @@ func checkTimer(f *waitFields, c *node.Checker) {
 func (f *waitFields) length() (time.Duration, error) {
 	if f.Duration != nil {
 		return *f.Duration, nil
-	}
-	if f.Amount == nil {
-		return 0, errors.New("it came out empty; it has to be a number from 0 up")
 	}
 	// Through text, so that 0.1 hours are exactly 6 minutes.
 	return when.ParseDuration(strconv.FormatFloat(max(*f.Amount, 0), 'g', -1, 64) + " " + f.Unit)

@@ -64,7 +64,7 @@ function newScope(mayShareLuxon) {
     luxon ??= openLuxon(mayShareLuxon);
     return luxonNames[name](luxon);
   };
-  /** @returns {Record<string, unknown>} */
+  /** @returns {object} */
   const fields = () => {
     const item = once("item", load);
     return typeof item === "object" && item !== null && !Array.isArray(item) ? item : nothing;
@@ -74,7 +74,7 @@ function newScope(mayShareLuxon) {
     has: (_, name) => ownNames.has(String(name)) || (!takenNames.has(name) && Object.hasOwn(fields(), name)),
     get(_, name) {
       if (typeof name !== "string") return undefined;
-      return ownNames.has(name) ? once(name, load) : fields()[name];
+      return ownNames.has(name) ? once(name, load) : Reflect.get(fields(), name);
     },
   });
 }
