@@ -29,7 +29,7 @@ type shared struct {
 
 type sample struct {
 	shared
-	Mode    string            `json:"mode" enum:"timer,event" default:"timer"`
+	Mode    string            `json:"mode" enum:"timer,event" default:"timer" literal:"true"`
 	Pause   *time.Duration    `json:"pause" show:"mode=timer"`
 	Topic   string            `json:"topic" show:"mode=event" required:"true"`
 	Limit   time.Duration     `json:"limit" unit:"ms" positive:"true" default:"30s"`

@@ -24,7 +24,8 @@ import "time"
 //	min:"1" max:"9"    bounds of a number
 //	positive:"true"    a duration that may not be 0
 //	unit:"ms"          a duration whose bare numbers are milliseconds
-//	show:"mode=timer"  it belongs to that value of a literal field (several: a|b)
+//	show:"mode=timer"  it belongs to that value of another field (several: a|b); where an
+//	                   expression gives that value, neither this, required nor Check applies
 //	literal:"true"     it may hold no expression
 //	format:"..."       url or html (values joined in are escaped), code (never
 //	                   templated), multiline or timezone

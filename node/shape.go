@@ -148,7 +148,7 @@ func (s *shape) group() error {
 		if by == nil || by.Show != nil && slices.Index(s.members, by) >= slices.Index(s.members, m) {
 			return fmt.Errorf("%s is shown by %q, which is no field before it", m.Name, m.Show.Field)
 		}
-		by.decides, by.Literal = true, true
+		by.decides = true
 	}
 	s.Fields = make([]Field, len(s.members))
 	for i, m := range s.members {
@@ -221,10 +221,10 @@ func (s *shape) computable() bool {
 }
 
 // nullable reports whether null may stand for "left out". It may not where that would change what
-// the node does: a wait would lose its deadline or key, and a loop or a queue its bound.
+// the node does: a wait would lose its mode, deadline or key, and a loop or a queue its bound.
 func (s *shape) nullable() bool {
 	switch {
-	case s.element || s.Required:
+	case s.element || s.Required || s.decides:
 		return false
 	case s.Kind == KindInteger || s.Kind == KindNumber:
 		return s.Default != nil

@@ -57,10 +57,10 @@ func paceNode() *node.Type {
 }
 
 type paceControlFields struct {
-	Limiter  node.Key      `json:"limiter" required:"true" doc:"The limiter whose line to act on."`
-	Key      node.Key      `json:"key" doc:"Which of the limiter's lines, if it has one for each key."`
-	Action   string        `json:"action" required:"true" enum:"hold,flush,clear" literal:"true" doc:"Pause the line, release everything in it, or cancel everything in it."`
-	Duration time.Duration `json:"duration" required:"true" show:"action=hold" doc:"How long to pause the line."`
+	Limiter  node.Key       `json:"limiter" required:"true" doc:"The limiter whose line to act on."`
+	Key      node.Key       `json:"key" doc:"Which of the limiter's lines, if it has one for each key."`
+	Action   string         `json:"action" required:"true" enum:"hold,flush,clear" doc:"Pause the line, release everything in it, or cancel everything in it."`
+	Duration *time.Duration `json:"duration" required:"true" show:"action=hold" doc:"How long to pause the line."`
 }
 
 func paceControlNode() *node.Type {
@@ -71,8 +71,14 @@ func paceControlNode() *node.Type {
 			"This node's own item passes unchanged.",
 		Example: "limiter: crm\naction: hold\nduration: 5 minutes",
 		Run: func(_ *node.Context, f *paceControlFields) (node.Result, error) {
-			line := node.Line{Limiter: string(f.Limiter), Key: string(f.Key)}
-			return node.Wait{For: node.Request{Control: &node.Control{Line: line, Action: f.Action, Duration: f.Duration}}}, nil
+			control := &node.Control{Line: node.Line{Limiter: string(f.Limiter), Key: string(f.Key)}, Action: f.Action}
+			if f.Action == node.ControlHold {
+				if f.Duration == nil {
+					return nil, node.Errorf(node.ErrInvalidArg, `the action came out as hold, which needs "duration"`)
+				}
+				control.Duration = *f.Duration
+			}
+			return node.Wait{For: node.Request{Control: control}}, nil
 		},
 	})
 }

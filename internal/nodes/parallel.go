@@ -7,7 +7,7 @@ import (
 )
 
 type parallelFields struct {
-	Mode    string         `json:"mode" enum:"all,first" default:"all" literal:"true" doc:"Wait for every branch, or for the first with a result."`
+	Mode    string         `json:"mode" enum:"all,first" default:"all" doc:"Wait for every branch, or for the first with a result."`
 	Timeout *time.Duration `json:"timeout" positive:"true" doc:"How long the branches may take."`
 }
 

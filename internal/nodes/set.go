@@ -7,7 +7,7 @@ import (
 
 type setFields struct {
 	Values  node.Item `json:"values" required:"true" doc:"The fields to write, as a map of names to values."`
-	Into    string    `json:"into" enum:"item,cache" default:"item" literal:"true" doc:"Write to the item, or to the cache that the run's branches share."`
+	Into    string    `json:"into" enum:"item,cache" default:"item" doc:"Write to the item, or to the cache that the run's branches share."`
 	Replace bool      `json:"replace" show:"into=item" doc:"Put out the values alone, dropping what the item had."`
 }
 

@@ -66,6 +66,7 @@ func TestPacing(t *testing.T) {
 		{node: own, outcomes: endsBy(node.Done, ""), want: released},
 		{node: own, outcomes: endsBy(node.Overflow, ""), want: leaves(node.Overflow, order)},
 		{node: own, outcomes: endsBy(node.Cancelled, ""), want: leaves(node.Cancelled, order)},
+		{node: `pace.control: {limiter: api, action: "{{ 'hold' }}"}`, fails: node.ErrInvalidArg},
 		{
 			node: `pace.control: {limiter: api, key: a, action: hold, duration: 1m}`,
 			want: asks(node.Request{Control: &node.Control{Line: node.Line{Limiter: "api", Key: "a"}, Action: node.ControlHold, Duration: time.Minute}}),

@@ -8,7 +8,7 @@ import (
 
 type signalFields struct {
 	EventKey  node.Key       `json:"eventKey" required:"true" doc:"The key of the waits to reach, in any workflow."`
-	Action    string         `json:"action" enum:"signal,cancel,reschedule" default:"signal" literal:"true" doc:"End the waits by done, end them by cancelled, or move their deadline."`
+	Action    string         `json:"action" enum:"signal,cancel,reschedule" default:"signal" doc:"End the waits by done, end them by cancelled, or move their deadline."`
 	Payload   node.Item      `json:"payload" show:"action=signal|cancel" default:"{}" doc:"What a woken wait puts out."`
 	Deliver   string         `json:"deliver" show:"action=signal|cancel" enum:"all,one" default:"all" doc:"Reach every run that has started, or only the oldest wait."`
 	TTL       *time.Duration `json:"ttl" show:"action=signal|cancel" default:"365 days" doc:"How long it is kept for waits that open later; 0 keeps nothing."`
@@ -30,6 +30,9 @@ func signalNode() *node.Type {
 		Run: func(_ *node.Context, f *signalFields) (node.Result, error) {
 			signal := &node.Signal{Key: string(f.EventKey), Action: f.Action}
 			if f.Action == node.ActionReschedule {
+				if f.Until == nil {
+					return nil, node.Errorf(node.ErrInvalidArg, `the action came out as reschedule, which needs "until"`)
+				}
 				signal.Until = deadlineAt(*f.Until)
 			} else {
 				signal.Payload, signal.One, signal.TTL, signal.DedupeKey = f.Payload, f.Deliver == "one", *f.TTL, string(f.DedupeKey)

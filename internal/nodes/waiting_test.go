@@ -90,6 +90,9 @@ func TestSignals(t *testing.T) {
 			node: `signal: {eventKey: k, action: cancel, payload: 1, deliver: one, ttl: 0, dedupeKey: "{{ id }}"}`,
 			want: sends(node.Signal{Key: "k", Action: node.ActionCancel, Payload: node.Item(`1`), One: true, DedupeKey: "7"}),
 		},
+		{node: `signal: {eventKey: k, action: "{{ 'cancel' }}", ttl: 0}`, want: sends(node.Signal{Key: "k", Action: node.ActionCancel, Payload: node.Item(`{}`)})},
+		{node: `signal: {eventKey: k, action: "{{ 'reschedule' }}"}`, fails: node.ErrInvalidArg},
+		{node: `signal: {eventKey: k, action: "{{ none }}"}`, fails: node.ErrInvalidArg},
 		{node: `signal: {eventKey: k, action: reschedule, until: "2027-01-04 10:00"}`, want: sends(node.Signal{Key: "k", Action: node.ActionReschedule, Until: monday})},
 		{node: `signal: {eventKey: k}`, outcomes: endsBy(node.Done, `{"woke":2}`), want: leaves(node.Done, `{"woke":2}`)},
 	})
