@@ -13,7 +13,7 @@ import (
 	"github.com/bide/bide/internal/when"
 )
 
-const token = "sk_live/4eC39HqLyjWDarjtT1zdp7dc"
+const hidden = "qz_made/Up7for9These3Tests5Only1"
 
 // monday is 10:00 in Berlin.
 var monday = time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC)
@@ -31,7 +31,7 @@ func newEnv(tb testing.TB) *expr.Env {
 		RunID: "r1", Workflow: "shop", StartedAt: monday.Add(-time.Hour), Now: monday, Zone: berlin,
 		Loop:   func() (json.RawMessage, int, bool) { return []byte(`"row"`), 4, true },
 		Output: func(node string) (json.RawMessage, bool) { return []byte(`{"id":7}`), node == "Order" },
-		Secret: func(name string) (string, bool) { return token, name == "KEY" },
+		Secret: func(name string) (string, bool) { return hidden, name == "KEY" },
 	}
 }
 
@@ -190,6 +190,7 @@ func TestDatesFollowTheGivenClockAndZone(t *testing.T) {
 		"{{ DateTime.fromISO('2027-07-01T09:00').toUTC() }}":                  `"2027-07-01T07:00:00.000Z"`,
 		"{{ Duration.fromObject({minutes: 90}) }}":                            `"PT90M"`,
 		"{{ DateTime.fromISO('2027-02-30') }}":                                "!invalid",
+		"{{ Duration.fromObject({minutes: 30.5, hours: 1}).toHuman() }}":      `"1 hour, 30.5 minutes"`,
 		"{{ new Date() }}":                                                    `"2027-01-04T09:00:00.000Z"`,
 		"{{ Date.now() == $now.toMillis() }}":                                 `true`,
 		"{{ Date() }}":                                                        `"Mon Jan 04 2027 10:00:00 GMT+0100"`,
@@ -199,7 +200,7 @@ func TestDatesFollowTheGivenClockAndZone(t *testing.T) {
 		"{{ new Date('2027-07-01') }}":                                        `"2027-07-01T00:00:00.000Z"`,
 		"{{ new Date(new Date().setHours(0)) }}":                              `"2027-01-03T23:00:00.000Z"`,
 		"{{ new Date().getTimezoneOffset() }}":                                `-60`,
-		"{{ new Date().toLocaleTimeString() }}":                        `"10:00:00 AM"`,
+		"{{ new Date().toLocaleTimeString() }}":                               `"10:00:00 AM"`,
 		"{{ new Intl.DateTimeFormat('en-US').format() }}":                     `"1/4/2027"`,
 		"{{ new Intl.DateTimeFormat('en-US').formatToParts().at(-1).value }}": `"2027"`,
 	})
@@ -250,7 +251,7 @@ func TestErrorsHoldNoPartOfASecret(t *testing.T) {
 		texts = append(texts, fmt.Sprintf("{{ (() => { throw '.'.repeat(%d) + encodeURIComponent(secrets.KEY) })() }}", padding))
 	}
 	for _, text := range texts {
-		if _, err := compile(t, text, expr.URL).Eval(newEnv(t)); err == nil || strings.Contains(err.Error(), "sk_") || strings.Contains(err.Error(), "4eC") {
+		if _, err := compile(t, text, expr.URL).Eval(newEnv(t)); err == nil || strings.Contains(err.Error(), "qz_") || strings.Contains(err.Error(), "Up7") {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

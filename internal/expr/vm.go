@@ -49,7 +49,7 @@ var (
 var (
 	runtimeBytecode = sync.OnceValues(func() ([]byte, error) {
 		source := []byte("(host => { 'use strict'; delete globalThis.host;\n")
-		for _, name := range []string{"clock", "luxon", "values", "lockdown", "expression", "code"} {
+		for _, name := range []string{"clock", "builtins", "luxon", "values", "lockdown", "expression", "code"} {
 			script, err := scripts.ReadFile("js/" + name + ".js")
 			if err != nil {
 				return nil, err

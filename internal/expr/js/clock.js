@@ -11,7 +11,11 @@ const DAY = 86_400_000;
 
 /** Defines a property the way built-in ones are. @type {(target: object, key: string, value: unknown) => void} */
 const define = (target, key, value) => {
-  Object.defineProperty(target, key, { value, writable: true, configurable: true });
+  Object.defineProperty(target, key, {
+    value,
+    writable: true,
+    configurable: true,
+  });
 };
 
 /** @param {number} instant */
@@ -103,7 +107,10 @@ function installDate() {
     if (!new.target) return new NativeDate(clock.now).toString();
     return Reflect.construct(NativeDate, [instantFrom(args)], new.target);
   }
-  Object.defineProperties(ZonedDate, { name: { value: "Date" }, prototype: { value: proto } });
+  Object.defineProperties(ZonedDate, {
+    name: { value: "Date" },
+    prototype: { value: proto },
+  });
   define(ZonedDate, "now", () => clock.now);
   define(ZonedDate, "parse", parseDate);
   define(ZonedDate, "UTC", NativeDate.UTC);
@@ -138,7 +145,9 @@ function installIntl() {
   function DateTimeFormat(locales, options) {
     return new Format(locales, inZone(options));
   }
-  Object.defineProperty(DateTimeFormat, "prototype", { value: Format.prototype });
+  Object.defineProperty(DateTimeFormat, "prototype", {
+    value: Format.prototype,
+  });
   define(DateTimeFormat, "supportedLocalesOf", Format.supportedLocalesOf);
   define(Format.prototype, "constructor", DateTimeFormat);
   define(Intl, "DateTimeFormat", DateTimeFormat);
@@ -168,5 +177,9 @@ function installIntlOnDemand() {
 
 /** @type {(name: string, get: () => unknown) => void} */
 const lazyGlobal = (name, get) => {
-  Object.defineProperty(globalThis, name, { get, set: (value) => define(globalThis, name, value), configurable: true });
+  Object.defineProperty(globalThis, name, {
+    get,
+    set: (value) => define(globalThis, name, value),
+    configurable: true,
+  });
 };

@@ -4,6 +4,7 @@
 // A code node has a VM to itself, so nothing is frozen.
 
 function prepareForCode() {
+  refuseEndlessWalks();
   installDate();
   installIntlOnDemand();
   /** @type {Luxon | undefined} */
@@ -16,7 +17,13 @@ function prepareForCode() {
   }
   // A forgotten debugging line should not fail a run.
   const ignore = () => {};
-  define(globalThis, "console", { log: ignore, info: ignore, warn: ignore, error: ignore, debug: ignore });
+  define(globalThis, "console", {
+    log: ignore,
+    info: ignore,
+    warn: ignore,
+    error: ignore,
+    debug: ignore,
+  });
 }
 
 /**

@@ -21,6 +21,7 @@ const evalGlobally = eval;
 /** @param {string} taken */
 function prepareForExpressions(taken) {
   takenNames = new Set(taken.split(" "));
+  refuseEndlessWalks();
   installDate();
   installIntl();
   lockDown();
@@ -58,8 +59,12 @@ function newScope(mayShareLuxon) {
   };
   /** @param {string} name */
   const load = (name) => {
-    if (name === "$") return (/** @type {unknown} */ node) => once(`$ ${node}`, () => decode(host("read", "$", `${node}`)));
-    if (name === "secrets") return new Proxy(nothing, { get: (_, key) => decode(host("read", name, String(key))) });
+    if (name === "$")
+      return (/** @type {unknown} */ node) => once(`$ ${node}`, () => decode(host("read", "$", `${node}`)));
+    if (name === "secrets")
+      return new Proxy(nothing, {
+        get: (_, key) => decode(host("read", name, String(key))),
+      });
     if (!Object.hasOwn(luxonNames, name)) return decode(host("read", name));
     luxon ??= openLuxon(mayShareLuxon);
     return luxonNames[name](luxon);

@@ -13,9 +13,13 @@ declare function host(op: "intl" | "luxon" | "drain"): undefined;
 /** The part of Luxon that these scripts touch. */
 interface Luxon {
   DateTime: { now(): unknown };
-  Duration: unknown;
+  Duration: { prototype: object };
   IANAZone: new (name: string) => { offset(instant: number): number };
-  Settings: { defaultZone: unknown; defaultLocale: string; resetCaches(): void };
+  Settings: {
+    defaultZone: unknown;
+    defaultLocale: string;
+    resetCaches(): void;
+  };
 }
 
 interface JSON {

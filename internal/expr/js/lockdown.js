@@ -59,7 +59,12 @@ function allowOverrides(proto) {
     Object.defineProperty(proto, key, {
       get: () => value,
       set(own) {
-        Object.defineProperty(this, key, { value: own, writable: true, enumerable: true, configurable: true });
+        Object.defineProperty(this, key, {
+          value: own,
+          writable: true,
+          enumerable: true,
+          configurable: true,
+        });
       },
     });
   }

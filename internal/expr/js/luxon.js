@@ -16,7 +16,9 @@ function receiveLuxon(make) {
 
 function newLuxon() {
   if (!makeLuxon) host("luxon");
-  return /** @type {() => Luxon} */ (makeLuxon)();
+  const luxon = /** @type {() => Luxon} */ (makeLuxon)();
+  mendToHuman(luxon);
+  return luxon;
 }
 
 /** Luxon, set to the evaluation's zone. @param {boolean} mayShare */

@@ -27,7 +27,12 @@ function decode(text) {
       if (!fetched) set(decode(host("part", handle)));
       return value;
     };
-    Object.defineProperty(object, key, { get, set, enumerable: true, configurable: true });
+    Object.defineProperty(object, key, {
+      get,
+      set,
+      enumerable: true,
+      configurable: true,
+    });
   }
   return object;
 }
