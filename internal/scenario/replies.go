@@ -1,0 +1,229 @@
+package scenario
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bide/bide/flow"
+	"github.com/bide/bide/internal/content"
+	"github.com/bide/bide/internal/nodes"
+	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/node"
+)
+
+// The types that reach outside, and the keys by which their calls are matched.
+const (
+	httpType     = "http"
+	classifyType = "ai.classify"
+	emailType    = "email"
+)
+
+var (
+	callKeys = []string{"method", "url", "query", "headers", "body"}
+	mailKeys = []string{"from", "to", "subject", "text", "html"}
+)
+
+// reply is a canned reply.
+type reply struct {
+	when fields
+	// times is how many calls it answers; 0 is all.
+	times  int
+	err    error
+	status int
+	message
+}
+
+// message is the headers and the body of a request or a reply.
+type message struct {
+	header http.Header
+	body   []byte
+}
+
+// message reads the keys headers and body.
+func (r *reader) message(v *flow.Value) message {
+	m := message{header: r.values(v.Get("headers"), "headers", http.CanonicalHeaderKey)}
+	body, kind := v.Get("body"), "application/json"
+	if body == nil {
+		return m
+	}
+	if m.body = body.JSON(); body.Kind == flow.String {
+		m.body, kind = []byte(body.Text), "text/plain; charset=utf-8"
+	}
+	if m.header.Get("Content-Type") == "" {
+		m.header.Set("Content-Type", kind)
+	}
+	return m
+}
+
+// values reads headers or a query, where a list repeats its name.
+func (r *reader) values(v *flow.Value, what string, spell func(string) string) map[string][]string {
+	values := map[string][]string{}
+	for _, m := range r.members(v, what) {
+		for _, value := range each(m.Value) {
+			values[spell(m.Key)] = append(values[spell(m.Key)], r.text(value))
+		}
+	}
+	return values
+}
+
+func (r *reader) replies(m flow.Member, n *flow.Node) (all []reply) {
+	switch {
+	case !slices.Contains([]string{httpType, classifyType, emailType}, n.Type.Type):
+		r.problem(m.Position, "%q is of type %s, which makes no outside call", m.Key, n.Type.Type)
+		return nil
+	case !given(m.Value):
+		r.problem(m.Position, "the reply for %q is empty", m.Key)
+	}
+	times := 0
+	if m.Value.Kind == flow.Array {
+		times = 1
+	}
+	for _, v := range each(m.Value) {
+		all = append(all, r.reply(v, n.Type.Type, times))
+	}
+	return all
+}
+
+func (r *reader) reply(v *flow.Value, nodeType string, times int) reply {
+	keys, matched := []string{"status", "headers", "body"}, callKeys
+	switch nodeType {
+	case classifyType:
+		keys = append([]string{"class", "confidence"}, keys...)
+	case emailType:
+		if scalar(v) {
+			r.oneOf(v, "reply to a mail", "sent")
+			return reply{times: times}
+		}
+		keys, matched = nil, mailKeys
+	}
+	r.object(v, "a reply to "+nodeType, append(keys, "error", "when", "times")...)
+	r.object(v.Get("when"), "when", matched...)
+	canned := reply{
+		when: r.fields(v.Get("when"), matched...), times: r.number(v.Get("times"), 1, times),
+		status: r.number(v.Get("status"), http.StatusOK, http.StatusOK), message: r.message(v),
+	}
+	switch {
+	case v.Get("error") != nil:
+		r.excludes(v, "error", keys...)
+		if canned.err = errors.New(r.text(r.need(v, "error"))); strings.EqualFold(canned.err.Error(), "timeout") {
+			canned.err = node.Errorf(node.ErrTimeout, "the call did not finish in time")
+		}
+	case v.Get("class") != nil || v.Get("confidence") != nil:
+		r.excludes(v, "class", "status", "body")
+		canned.body = r.completion(v)
+	}
+	return canned
+}
+
+// excludes reports the keys that make no sense beside key.
+func (r *reader) excludes(v *flow.Value, key string, others ...string) {
+	for _, other := range others {
+		if v.Get(other) != nil {
+			r.problem(v.Locate([]string{other}, true), "%s cannot stand beside %s", other, key)
+		}
+	}
+}
+
+// completion is what a model's server would reply for a class.
+func (r *reader) completion(v *flow.Value) []byte {
+	answer := map[string]any{"class": r.text(r.need(v, "class")), "confidence": 1}
+	if confidence := v.Get("confidence"); confidence != nil {
+		answer["confidence"] = confidence.JSON()
+	}
+	return rawjson.Marshal(map[string]any{"choices": []any{
+		map[string]any{"message": map[string]string{"content": string(rawjson.Marshal(answer))}},
+	}})
+}
+
+// call is a request or a mail that a node has sent.
+type call struct {
+	node nodeID
+	run  string
+	at   time.Time
+	// sent has the keys of callKeys or of mailKeys, and summary is its gist.
+	sent    node.Item
+	summary string
+	// reply is nil if none was left.
+	reply *reply
+}
+
+// outside stands in for the network. It records each call and answers it with a canned reply.
+type outside struct {
+	replies map[nodeID][]reply
+
+	mu    sync.Mutex
+	used  map[*reply]int
+	calls []call
+}
+
+var errNoReply = errors.New("the scenario has no reply left for this call")
+
+func (o *outside) answer(ctx context.Context, summary string, sent map[string]any) (*reply, error) {
+	caller := node.Caller(ctx)
+	c := call{node: nodeID{caller.Workflow, caller.Node}, run: caller.RunID, at: caller.Now, sent: rawjson.Marshal(sent), summary: summary}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for i := range o.replies[c.node] {
+		canned := &o.replies[c.node][i]
+		if (canned.times == 0 || o.used[canned] < canned.times) && canned.when.compare("", c.sent) == "" {
+			o.used[canned]++
+			c.reply = canned
+			break
+		}
+	}
+	if o.calls = append(o.calls, c); c.reply == nil {
+		return nil, errNoReply
+	}
+	return c.reply, c.reply.err
+}
+
+// made returns the calls so far, in order.
+func (o *outside) made() []call {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clip(o.calls)
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (o *outside) RoundTrip(request *http.Request) (*http.Response, error) {
+	var raw []byte
+	if request.Body != nil {
+		defer func() { _ = request.Body.Close() }()
+		var err error
+		if raw, err = io.ReadAll(request.Body); err != nil {
+			return nil, err
+		}
+	}
+	// A workflow may send what it likes. What does not parse is matched as text.
+	body, err := content.RequestBody(request.Header.Get("Content-Type"), raw)
+	if err != nil {
+		body = rawjson.String(string(raw))
+	}
+	query, err := content.Query(request.URL.RawQuery)
+	if err != nil {
+		query = rawjson.String(request.URL.RawQuery)
+	}
+	canned, err := o.answer(request.Context(), request.Method+" "+request.URL.String(), map[string]any{
+		"method": request.Method, "url": request.URL.String(), "query": query, "headers": content.Headers(request.Header), "body": body,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{
+		StatusCode: canned.status, Header: canned.header.Clone(), Request: request,
+		Body: io.NopCloser(bytes.NewReader(canned.body)), ContentLength: int64(len(canned.body)),
+	}, nil
+}
+
+func (o *outside) mail(ctx context.Context, m nodes.Mail) error {
+	_, err := o.answer(ctx, "mail to "+strings.Join(m.To, ", ")+": "+m.Subject,
+		map[string]any{"from": m.From, "to": m.To, "subject": m.Subject, "text": m.Text, "html": m.HTML})
+	return err
+}
