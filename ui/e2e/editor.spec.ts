@@ -1,0 +1,230 @@
+import { expect, type Page } from "@playwright/test";
+import { box, button, centre, drag, node, orders, test } from "./fixtures";
+
+async function save(page: Page) {
+  await button(page, "Save").click();
+  await expect(page.locator(".toolbar .badge")).toHaveText(/Revision/);
+}
+
+async function edit(page: Page, name: string) {
+  await node(page, name).locator("header").dblclick();
+  return page.getByRole("dialog");
+}
+
+test("a workflow is built by dragging, configured, saved, run and signalled", async ({ page, bide, visit }) => {
+  await visit("/");
+  await page.getByRole("link", { name: "New workflow" }).click();
+  await box(page, "Workflow name").fill("parcel");
+  const canvas = page.getByRole("region", { name: "Canvas" });
+  await button(page, "Add wait").dragTo(canvas, { targetPosition: { x: 200, y: 300 } });
+  await page.getByRole("searchbox", { name: "Search nodes" }).fill("log");
+  await expect(button(page, "Add wait")).toBeHidden();
+  await button(page, "Add log").dragTo(canvas, { targetPosition: { x: 600, y: 200 } });
+  await expect(node(page, "Log").getByLabel("Problems")).toBeVisible();
+  await drag(
+    page,
+    await centre(node(page, "Wait").getByTitle("done", { exact: true })),
+    await centre(node(page, "Log")),
+  );
+  await expect(node(page, "Log").getByLabel("Problems")).toBeHidden();
+
+  const form = await edit(page, "Wait");
+  await box(form, "Duration").fill("5 minutes");
+  await expect(box(form, "Event key")).toBeHidden();
+  await button(form, "Event").click();
+  await expect(box(form, "Duration")).toBeHidden();
+  await box(form, "Event key").fill("delivered:{{ id }}");
+  await box(form, "Timeout").fill("1,5 h");
+  await expect(form).toContainText("1 hour 30 minutes");
+  await button(form, "Close").click();
+  await save(page);
+  await expect(page).toHaveURL(/workflows\/parcel$/);
+  expect((await bide.workflow("parcel")).source).toContain("timeout: 1,5 h");
+
+  await button(page, "Test").click();
+  await box(page, "Input (JSON)").fill('{"id": 7}');
+  await button(page, "Run").click();
+  await expect(node(page, "Wait")).toContainText("in 1 h 30 min");
+  await expect(page.getByRole("article", { name: "Wait at Wait" })).toContainText("delivered:7");
+
+  await page.getByRole("link", { name: "Waiting" }).click();
+  await button(page, "Send a signal").click();
+  await box(page, "Event key").fill("delivered:7");
+  await button(page, "Send").click();
+  await expect(page.getByText("It ended 1 wait.")).toBeVisible();
+  await expect.poll(async () => (await bide.workflow("parcel")).runs.succeeded).toBe(1);
+});
+
+test("an example is saved by its test run, whose wait is ended from the editor", async ({ page, visit }) => {
+  await visit("/");
+  await page.getByRole("link", { name: /^payment-reminder/ }).click();
+  await button(page, "Test").click();
+  await button(page, "Save and run").click();
+  await button(page, "Resume").click();
+  await button(page.getByRole("dialog"), "Resume").click();
+  await expect(node(page, "Thank").getByLabel("succeeded")).toBeVisible();
+  await expect(node(page, "Remind")).toHaveClass(/unreached/);
+  await expect(page).toHaveURL(/workflows\/payment-reminder$/);
+});
+
+test("an edit keeps comments and order, and a cleared field is removed", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/workflows/orders");
+  const form = await edit(page, "Payment");
+  await box(form, "Timeout").fill("3 months");
+  await expect(form.locator(".problem")).toContainText("3 months");
+  await expect(node(page, "Payment").getByLabel("Problems")).toBeAttached();
+  await box(form, "Timeout").fill("3 days");
+  await box(form, "Lookback").fill("1h");
+  await expect(form).toContainText("1 hour");
+  await box(form, "Lookback").clear();
+  await page.keyboard.press("Escape");
+  await save(page);
+  expect((await bide.workflow("orders")).source).toBe(orders.replace("2 days", "3 days"));
+});
+
+test("expressions complete node names, and follow a renamed node", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/workflows/orders");
+  const form = await edit(page, "Thanks");
+  await box(form, "Message").pressSequentially("{{ $('Or");
+  await page.getByRole("option", { name: "$('Order')" }).click();
+  await page.keyboard.type(".id }}");
+  await button(form, "Close").click();
+  await box(await edit(page, "Order"), "Name").fill("Sale");
+  await button(form, "Close").click();
+  await save(page);
+  const { source } = await bide.workflow("orders");
+  expect(source).toContain(`message: "{{ $('Sale').id }}"`);
+  expect(source).not.toContain("Order");
+});
+
+test("lists, maps and groups are edited row by row", async ({ page, bide, visit }) => {
+  await bide.save("name: rows\nnodes:\n  - {name: Ask, type: approval, with: {message: Well?}}\n");
+  await visit("/workflows/rows");
+  const form = await edit(page, "Ask");
+  await button(form, "Add to Choices").click();
+  await box(form, "Choices 3").fill("later");
+  await expect(form.getByLabel("Wire later to")).toBeVisible();
+  await button(form, "Remove Choices 2").click();
+  await button(form, "Add to Fields").click();
+  await box(form.getByRole("group", { name: "Fields" }), "Name").fill("note");
+  await form.getByRole("switch", { name: "Required" }).check();
+  await button(form, "Close").click();
+  await button(page, "Workflow settings").click();
+  await button(form, "Add to Variables").click();
+  await box(form, "Variables: name 1").fill("limit");
+  await box(form, "Variables 1").fill("12");
+  await button(form, "Close").click();
+  await save(page);
+  expect((await bide.workflow("rows")).definition).toMatchObject({
+    variables: { limit: 12 },
+    nodes: [{ with: { choices: ["approve", "later"], fields: [{ name: "note", required: true }] } }],
+  });
+});
+
+test("the YAML and the canvas follow each other", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/workflows/orders");
+  await button(page, "YAML").click();
+  const text = box(page, "The workflow as YAML");
+  await text.fill("nodes: [");
+  await expect(page.getByText("The canvas is paused")).toBeVisible();
+  await text.fill(orders.replaceAll("Nudge", "Chase"));
+  await node(page, "Chase").click();
+  await page.keyboard.press("Delete");
+  await expect(text).not.toContainText("Chase");
+  await expect(text).toContainText("# generous");
+});
+
+test("nodes are moved, copied, arranged, and all of it undone", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/workflows/orders");
+  const [x, y] = await centre(node(page, "Thanks"));
+  await drag(page, [x, y], [x, y - 200]);
+  expect((await centre(node(page, "Thanks")))[1]).toBeLessThan(y - 150);
+  await node(page, "Thanks").click();
+  await page.keyboard.press("Control+c");
+  await page.keyboard.press("Control+v");
+  await expect(node(page, "Thanks 2")).toBeVisible();
+  await button(page, "Arrange the nodes").click();
+  for (let i = 0; i < 3; i++) await page.keyboard.press("Control+z");
+  await expect(page.locator(".toolbar .badge")).toHaveText("Revision 1");
+  await button(page, "Redo").click();
+  await button(page, "Redo").click();
+  await expect(node(page, "Thanks 2")).toBeVisible();
+});
+
+test("a workflow is built with the keyboard alone", async ({ page, bide, visit }) => {
+  await visit("/new");
+  await expect(page.getByText("Drag a node here")).toBeVisible();
+  await page.keyboard.type("/wait\nlog\n");
+  await expect(node(page, "Log")).toBeVisible();
+  await page.keyboard.press("Tab");
+  await expect(node(page, "Wait")).toBeFocused();
+  await page.keyboard.press("Enter");
+  await expect(button(page, "Timer")).toBeFocused();
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("90");
+  await page.keyboard.press("Escape");
+  await expect(node(page, "Wait")).toBeFocused();
+  await page.keyboard.press("Control+s");
+  await expect(page).toHaveURL(/workflows\/untitled$/);
+  expect((await bide.workflow("untitled")).source).toMatch(/next: Log[\s\S]*duration: 90/);
+});
+
+test("an old revision is compared and restored", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await bide.save(orders.replace("2 days", "9 days"));
+  await visit("/workflows/orders");
+  await button(page, "Revisions").click();
+  await expect(page.getByRole("deletion")).toContainText("2 days");
+  await expect(page.getByRole("insertion")).toContainText("9 days");
+  await button(page, "Restore revision 1").click();
+  await save(page);
+  expect(await bide.workflow("orders")).toMatchObject({ revision: 3, source: orders });
+});
+
+test("a save over a newer one is refused, and leaving asks first", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/workflows/orders");
+  await button(page, "Arrange the nodes").click();
+  const theirs = orders.replace("2 days", "9 days");
+  await bide.save(theirs);
+  await button(page, "Save").click();
+  await expect(page.getByRole("dialog")).toContainText("Someone else has saved");
+  expect((await bide.workflow("orders")).source).toBe(theirs);
+  await button(page, "Keep editing").click();
+
+  const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await page.getByRole("link", { name: "Queues" }).click();
+  await asked;
+  await expect(page).toHaveURL(/workflows\/orders$/);
+  await button(page, "Compare").click();
+  await button(page, "Load theirs").click();
+  await expect(page.locator(".toolbar .badge")).toHaveText("Revision 2");
+});
+
+test("a new workflow does not take the name of another", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/new?example=hello");
+  await box(page, "Workflow name").fill("orders");
+  await button(page, "Save").click();
+  await expect(page.getByText("There is already a workflow named orders")).toBeVisible();
+  expect((await bide.workflow("orders")).source).toBe(orders);
+});
+
+test("a workflow from a file says so, and is taken over only when asked", async ({ page, bide, visit }) => {
+  bide.writeFile("orders.yaml", orders);
+  await expect(() => bide.workflow("orders")).toPass();
+  await visit("/workflows/orders");
+  await expect(page.getByText("This workflow comes from")).toContainText("orders.yaml");
+  await button(page, "Arrange the nodes").click();
+  await button(page, "Save").click();
+  await expect(page.getByRole("dialog")).toContainText("Take over from the file?");
+  expect((await bide.workflow("orders")).source).toBe(orders);
+  await button(page, "Take over and save").click();
+  await expect(page.getByText("This workflow comes from")).toBeHidden();
+  expect((await bide.workflow("orders")).source).toContain("position");
+});

@@ -1,0 +1,113 @@
+// Prints how fast the pages are with 100,000 stored runs, and how smoothly a workflow of 200 nodes drags.
+
+import { loadavg } from "node:os";
+import { expect } from "@playwright/test";
+import { box, centre, node, orders, test } from "./fixtures";
+import { token } from "./server";
+
+const runs = 100_000;
+const tries = 5;
+
+function summary(times: number[]) {
+  const sorted = times.toSorted((a, b) => a - b);
+  const at = (share: number) => Math.round(sorted[Math.floor(share * (sorted.length - 1))] ?? 0);
+  return { median: at(0.5), p95: at(0.95), worst: at(1) };
+}
+
+/** Ten rows of twenty nodes, wired into one chain. */
+function large() {
+  const nodes = Array.from({ length: 200 }, (_, i) => {
+    const fields = i % 2 ? "type: wait, with: {duration: 1h}" : "type: log, with: {message: hello}";
+    const next = i < 199 ? `, next: N${i + 1}` : "";
+    return `  - {name: N${i}, ${fields}, position: [${(i % 20) * 272}, ${Math.floor(i / 20) * 240}]${next}}\n`;
+  });
+  return `name: large\nnodes:\n${nodes.join("")}`;
+}
+
+test.afterEach(() => console.log("Load average:", loadavg()[0]));
+
+test("pages with 100,000 runs", async ({ browser, bide }) => {
+  await bide.save(orders);
+  await bide.save(large());
+  await bide.save("name: quick\nnodes:\n  - {name: Note, type: set, with: {values: {a: 1}}}\n");
+  await bide.save("name: paced\nnodes:\n  - {name: Pace, type: pace, with: {interval: 1h, limiter: api}}\n");
+  await bide.save("name: ask\nnodes:\n  - {name: Ask, type: approval, with: {message: Well?, timeout: 3d}}\n");
+  await bide.call("PUT", "/queues/jobs", {});
+  await bide.call("POST", "/queues/jobs/elements", { elements: [...Array(1000).keys()] });
+  const mix = ["orders", "orders", "orders", "orders", "orders", "quick", "quick", "quick", "paced", "ask"];
+  let started = 1;
+  const starter = async () => {
+    while (started < runs) {
+      const id = started++;
+      await bide.call("POST", `/workflows/${mix[id % mix.length]}/runs`, { input: { id } });
+    }
+  };
+  await Promise.all(Array.from({ length: 64 }, starter));
+  const last = await bide.startRun("orders", { id: 0 });
+
+  // Each address, with what has to be on the screen for it to be usable.
+  const pages = {
+    "/": ["tbody tr"],
+    "/runs": ["tbody tr"],
+    "/runs?workflow=quick&status=succeeded": ["tbody tr"],
+    "/runs?q=paid:50000": ["tbody tr"],
+    [`/runs/${last}`]: [".wait", ".react-flow__node"],
+    "/waiting": [".chart-bar", "a.button", ".key"],
+    "/queues": ["tbody tr"],
+    "/limiters": ["tbody tr"],
+    "/workflows/orders": [".react-flow__node"],
+    "/workflows/large": [".react-flow__node"],
+  };
+  const results: Record<string, unknown> = {};
+  for (const [path, selectors] of Object.entries(pages)) {
+    const times: number[] = [];
+    for (let i = 0; i < tries; i++) {
+      // A new context has an empty cache.
+      const context = await browser.newContext();
+      const page = await context.newPage();
+      await page.goto(`${bide.url}${path}#token=${token}`, { waitUntil: "commit" });
+      const ready = await page.waitForFunction(
+        (all) => all.every((one) => document.querySelector(one)) && performance.now(),
+        selectors,
+      );
+      times.push(Number(await ready.jsonValue()));
+      await context.close();
+    }
+    const { median, worst } = summary(times);
+    results[path] = { median, worst };
+  }
+  console.table(results);
+});
+
+test("200 nodes", async ({ page, bide, visit }) => {
+  await bide.save(large());
+  await visit("/workflows/large");
+  const [x, y] = await centre(node(page, "N110"));
+  const seen = await page.evaluateHandle(() => {
+    const lists = { frames: [] as number[] };
+    let last = performance.now();
+    requestAnimationFrame(function frame(now) {
+      lists.frames.push(now - last);
+      last = now;
+      requestAnimationFrame(frame);
+    });
+    return lists;
+  });
+  const takeFrames = async () => summary(await seen.evaluate(({ frames }) => frames.splice(0)));
+
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await takeFrames();
+  for (let i = 1; i <= 300; i++) await page.mouse.move(x + 150 * Math.sin(i / 20), y + i / 2);
+  const drag = await takeFrames();
+  await page.mouse.up();
+  await expect(page.getByText("Unsaved changes")).toBeVisible();
+  const drop = await takeFrames();
+
+  await node(page, "N0").dblclick();
+  await box(page, "Message").click();
+  await takeFrames();
+  await page.keyboard.type(" and a few more words", { delay: 100 });
+  console.log("Milliseconds between frames");
+  console.table({ drag, drop, typing: await takeFrames() });
+});

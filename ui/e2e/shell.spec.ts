@@ -1,0 +1,54 @@
+import { expect } from "@playwright/test";
+import { button, node, orders, test } from "./fixtures";
+import { readToken, token } from "./server";
+
+test("the token in a link signs in on any address, and leaves the address bar", async ({ page, bide, visit }) => {
+  await visit("/runs?status=failed");
+  await expect(page.getByText("No runs match")).toBeVisible();
+  await expect(page).toHaveURL(`${bide.url}/runs?status=failed`);
+});
+
+test("without a token the app asks for one, and signing out forgets it", async ({ page, bide }) => {
+  const reply = await page.goto(`${bide.url}/queues`);
+  expect(reply?.headers()["content-security-policy"]).toMatch(/^default-src 'self'(?!.*unsafe)/);
+  await page.getByLabel("Token").fill("wrong");
+  await button(page, "Sign in").click();
+  await expect(page.getByRole("alert")).toContainText("does not know this token");
+  await page.getByLabel("Token").fill(token);
+  await button(page, "Sign in").click();
+  await expect(page.getByText("No queues yet")).toBeVisible();
+  await button(page, "Sign out").click();
+  await expect(page.getByLabel("Token")).toBeVisible();
+});
+
+test("the read-only token is offered nothing that writes", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit(`/runs/${await bide.startRun("orders", { id: 1 })}`, readToken);
+  await expect(page.getByRole("article")).toContainText("paid:1");
+  await expect(page.getByRole("button", { name: /Resume|Cancel|Move/ })).toHaveCount(0);
+  await page.getByRole("link", { name: "orders" }).click();
+  await expect(button(page, "YAML")).toBeVisible();
+  await node(page, "Nudge").click();
+  await page.keyboard.press("Delete");
+  await expect(node(page, "Nudge")).toBeVisible();
+  await expect(button(page, "Save")).toBeHidden();
+});
+
+test("a notice shows while the server is away, and a draft outlasts it", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/workflows/orders");
+  await button(page, "Arrange the nodes").click();
+  await bide.stop();
+  await expect(page.getByText("The server is away")).toBeVisible();
+  await bide.start();
+  await expect(page.getByText("The server is away")).toBeHidden();
+  await button(page, "Save").click();
+  await expect(page.getByText("Saved orders as revision 2")).toBeVisible();
+});
+
+test("the chosen theme is kept", async ({ page, visit }) => {
+  await visit("/");
+  await button(page, "Switch between light and dark").click();
+  await page.reload();
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(16, 18, 23)");
+});

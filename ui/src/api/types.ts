@@ -1,0 +1,20 @@
+// Short names for the types generated from the API's description.
+
+import type { components } from "./schema";
+
+type Schemas = components["schemas"];
+
+export type Fault = Schemas["Fault"];
+export type Field = Schemas["Field"];
+export type Limiter = Schemas["Limiter"];
+export type NodeError = Schemas["Error"];
+export type Output = Schemas["Output"];
+export type Queue = Schemas["Queue"];
+export type Run = Schemas["Run"];
+export type Spec = Schemas["Spec"];
+export type Step = Schemas["Step"];
+export type Wait = Schemas["Wait"];
+export type Workflow = Schemas["Workflow"];
+
+export type Status = Run["status"];
+export const statuses: Status[] = ["running", "waiting", "succeeded", "failed", "cancelled"];

@@ -1,0 +1,106 @@
+// How the server's values are shown. All of them go into the page as text.
+
+import { Ban, CircleCheck, CircleX, Hourglass, LoaderCircle } from "lucide-react";
+import { useMemo, useState } from "react";
+import { Link } from "wouter";
+import type { NodeError, Status } from "../api/types";
+import { Button } from "./Button";
+import { Notice } from "./states";
+
+const statusIcons = {
+  running: LoaderCircle,
+  waiting: Hourglass,
+  succeeded: CircleCheck,
+  failed: CircleX,
+  cancelled: Ban,
+};
+
+export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function StatusBadge({ status }: { status: Status }) {
+  const Icon = statusIcons[status];
+  return (
+    <span className="badge" data-tone={status}>
+      <Icon className={status === "running" ? "spin" : undefined} />
+      {capitalize(status)}
+    </span>
+  );
+}
+
+export function RunLink({ id, short }: { id: string; short?: boolean }) {
+  // Ids are in order of time, so it is their ends that differ.
+  return (
+    <Link className="mono" href={`/runs/${encodeURIComponent(id)}`} title={id}>
+      {short ? `…${id.slice(-8)}` : id}
+    </Link>
+  );
+}
+
+const shownAtFirst = 20_000;
+const tokens = /("(?:\\.|[^"\\])*":?|-?\d[\d.eE+-]*|true|false|null)/;
+
+function tokenClass(token: string): string {
+  if (!token.startsWith('"')) return "json-literal";
+  return token.endsWith(":") ? "json-key" : "json-string";
+}
+
+export function Json({ value }: { value: unknown }) {
+  const [whole, setWhole] = useState(false);
+  const text = useMemo(() => JSON.stringify(value ?? null, null, 2), [value]);
+  const parts = text.slice(0, shownAtFirst).split(tokens);
+  return (
+    <div className="json">
+      <pre>
+        {parts.map((part, i) =>
+          i % 2 === 0 ? (
+            part
+          ) : (
+            // biome-ignore lint/suspicious/noArrayIndexKey: a token is known only by its place
+            <span key={i} className={tokenClass(part)}>
+              {part}
+            </span>
+          ),
+        )}
+        {whole && text.slice(shownAtFirst)}
+      </pre>
+      {!whole && text.length > shownAtFirst && <Button onClick={() => setWhole(true)}>Show the rest</Button>}
+    </div>
+  );
+}
+
+/** A value on one line, which opens to show all of it if it is long. */
+export function JsonLine({ value }: { value: unknown }) {
+  const [open, setOpen] = useState(false);
+  const line = JSON.stringify(value ?? null);
+  if (line.length <= 48) return <code>{line}</code>;
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <code>{line.slice(0, 44).toWellFormed()}…</code>
+      </summary>
+      {open && <Json value={value} />}
+    </details>
+  );
+}
+
+export function ErrorNotice({ error }: { error: NodeError }) {
+  return (
+    <Notice tone="failed">
+      <strong>
+        {error.code}
+        {error.node && ` in ${error.node}`}
+      </strong>
+      <p>{error.message}</p>
+      {error.item !== undefined && (
+        <div className="labelled">
+          Item <JsonLine value={error.item} />
+        </div>
+      )}
+      {error.body !== undefined && (
+        <div className="labelled">
+          Reply {error.statusCode} <JsonLine value={error.body} />
+        </div>
+      )}
+    </Notice>
+  );
+}

@@ -1,0 +1,84 @@
+// Opens a saved workflow, an example or a blank one in the editor.
+
+import { useQuery } from "@tanstack/react-query";
+import { ReactFlowProvider } from "@xyflow/react";
+import { SearchX } from "lucide-react";
+import { useId, useRef, useState } from "react";
+import { Link, useLocation, useSearchParams } from "wouter";
+import { hasStatus } from "../api/client";
+import { examplesQuery, fixed, getWorkflow, queryClient, settingsQuery, specsQuery } from "../api/queries";
+import { Empty, Loaded } from "../components/states";
+import { cleanText } from "../model/draft";
+import { dropGuard } from "../shell/leaving";
+import { validationQuery } from "./useEditor";
+import type { Opened } from "./useSaving";
+import { Workbench } from "./Workbench";
+import "../styles/editor.css";
+import "../styles/form.css";
+
+const blank = "name: untitled\nnodes: []\n";
+
+async function find(name: string | undefined, example: string | null): Promise<Opened> {
+  if (name !== undefined) {
+    const saved = await getWorkflow(name);
+    return { saved, source: saved.source ?? "" };
+  }
+  if (example === null) return { source: blank };
+  const found = (await queryClient.ensureQueryData(examplesQuery)).find((one) => one.name === example);
+  if (!found) throw new Error(`There is no example named ${example}.`);
+  return { source: found.source };
+}
+
+async function load(name: string | undefined, example: string | null): Promise<Opened> {
+  const [opened] = await Promise.all([
+    find(name, example),
+    queryClient.ensureQueryData(specsQuery),
+    queryClient.ensureQueryData(settingsQuery),
+  ]);
+  // The check tells each node's outputs, and so its size, which the first layout needs.
+  await queryClient.prefetchQuery(validationQuery(cleanText(opened.source)));
+  return opened;
+}
+
+function Opening({ name, onNewName }: { name?: string; onNewName: (name: string) => void }) {
+  const [params] = useSearchParams();
+  // Each opening loads once. From then on the draft is the editor's, whatever happens on the server.
+  const query = useQuery({
+    queryKey: ["opening", useId()],
+    queryFn: () => load(name, params.get("example")),
+    enabled: ({ state }) => state.data === undefined,
+    gcTime: 0,
+    ...fixed,
+  });
+  if (hasStatus(query.error, 404)) {
+    return (
+      <Empty icon={SearchX} title={`There is no workflow named ${name}`}>
+        <Link href="/">See all workflows</Link>
+      </Empty>
+    );
+  }
+  return (
+    <Loaded query={query}>
+      {(opened) => (
+        <ReactFlowProvider>
+          <Workbench opened={opened} onNewName={onNewName} />
+        </ReactFlowProvider>
+      )}
+    </Loaded>
+  );
+}
+
+export function EditorPage({ name }: { name?: string }) {
+  const [, navigate] = useLocation();
+  // A new address opens a new editor, unless it is the one that a save has just given to this one.
+  const savedAs = useRef<string>(null);
+  const [shown, setShown] = useState({ name, opening: 0 });
+  if (name !== shown.name) setShown({ name, opening: shown.opening + (name === savedAs.current ? 0 : 1) });
+
+  function moveTo(next: string) {
+    savedAs.current = next;
+    dropGuard();
+    navigate(`/workflows/${next}`, { replace: true });
+  }
+  return <Opening key={shown.opening} name={name} onNewName={moveTo} />;
+}

@@ -1,0 +1,77 @@
+// The state of the editor: the draft with its history, and what the server says of it.
+
+import { keepPreviousData, queryOptions, useQuery, useSuspenseQuery } from "@tanstack/react-query";
+import { useCallback, useMemo, useState } from "react";
+import { api, asFile, ok } from "../api/client";
+import { specsQuery, useCanWrite } from "../api/queries";
+import type { Fault, Output } from "../api/types";
+import { useSettled } from "../components/inputs";
+import { applyEdit, type Edit, type FlowNode, readDraft, wiredOutputs } from "../model/draft";
+import { begin, record, redo, undo } from "../model/history";
+import { specOf } from "../model/specs";
+
+export const validationQuery = (source: string) =>
+  queryOptions({
+    queryKey: ["validation", source],
+    queryFn: async () => ({ source, ...(await ok(api.POST("/validate", asFile(source)))) }),
+    staleTime: 10_000,
+    gcTime: 10_000,
+  });
+
+const noProblems: Fault[] = [];
+const errorOutput: Output = { name: "error", doc: "The error item, after the last try." };
+
+export function useEditor(source: string) {
+  const readOnly = !useCanWrite();
+  const specs = useSuspenseQuery(specsQuery).data;
+  const [history, setHistory] = useState(() => begin(source));
+  const { draft } = history;
+  const validation = useQuery({ ...validationQuery(useSettled(draft.source)), placeholderData: keepPreviousData }).data;
+
+  // While the text is broken, the canvas shows the last nodes that could be read.
+  const [nodes, setNodes] = useState(draft.nodes);
+  if (!draft.broken && nodes !== draft.nodes) setNodes(draft.nodes);
+
+  const actions = useMemo(
+    () => ({
+      edit: (edit: Edit, topic?: string) =>
+        setHistory((now) => (readOnly ? now : record(now, applyEdit(now.draft, edit), topic))),
+      replace: (text: string, topic?: string) => setHistory((now) => record(now, readDraft(text), topic)),
+      undo: () => setHistory(undo),
+      redo: () => setHistory(redo),
+    }),
+    [readOnly],
+  );
+
+  const given = validation?.outputs;
+  /** The outputs that a node has, and any others that it has wires on. */
+  const describeOutputs = useCallback(
+    (node: FlowNode): Output[] => {
+      const checked = given && Object.hasOwn(given, node.name) ? given[node.name] : undefined;
+      const own = checked ?? specOf(specs, node)?.outputs ?? [];
+      const catches = String(node.entry.onError).toLowerCase() === "continueerroroutput";
+      const all = [...own, ...(catches ? [errorOutput] : []), ...wiredOutputs(node).map((name) => ({ name }))];
+      return all.filter((output, i) => all.findIndex(({ name }) => name === output.name) === i);
+    },
+    [given, specs],
+  );
+
+  return {
+    ...actions,
+    draft,
+    nodes,
+    specs,
+    readOnly,
+    problems: validation?.problems ?? noProblems,
+    /** Whether the problems are those of the text as it stands. */
+    checked: validation?.source === draft.source,
+    canUndo: history.past.length > 0,
+    canRedo: history.future.length > 0,
+    describeOutputs,
+    outputsOf: useCallback((node: FlowNode) => describeOutputs(node).map(({ name }) => name), [describeOutputs]),
+    nameFields: (node: FlowNode) =>
+      specOf(specs, node)?.fields.flatMap(({ kind, name }) => (kind === "node" ? name : [])) ?? [],
+  };
+}
+
+export type Editor = ReturnType<typeof useEditor>;

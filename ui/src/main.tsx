@@ -1,0 +1,32 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { type AroundNavHandler, Router } from "wouter";
+import { queryClient } from "./api/queries";
+import { takeTokenFromAddress } from "./api/token";
+import { App } from "./shell/App";
+import { mayLeave, watchLeaving } from "./shell/leaving";
+import { applyTheme } from "./shell/theme";
+import "./styles/base.css";
+import "./styles/components.css";
+import "./styles/shell.css";
+import "./styles/pages.css";
+
+takeTokenFromAddress();
+addEventListener("hashchange", takeTokenFromAddress);
+applyTheme();
+watchLeaving();
+
+const askFirst: AroundNavHandler = (navigate, to, options) => {
+  if (mayLeave()) navigate(to, options);
+};
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <Router aroundNav={askFirst}>
+        <App />
+      </Router>
+    </QueryClientProvider>
+  </StrictMode>,
+);

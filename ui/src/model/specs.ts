@@ -1,0 +1,35 @@
+// What the server's node specs say about the nodes of a draft.
+
+import type { Field, Spec } from "../api/types";
+import type { FlowNode } from "./draft";
+
+/** The version that the node names, or else the latest. */
+export function specOf(specs: Spec[] | undefined, { type, version }: Pick<FlowNode, "type" | "version">) {
+  const versions = specs?.filter((spec) => spec.type === type).toSorted((a, b) => b.version - a.version);
+  return versions?.find((spec) => spec.version === version) ?? versions?.[0];
+}
+
+/** Whether a field is part of the mode that `values` choose among its `siblings`. */
+export function belongs({ show }: Field, siblings: Field[], values: Record<string, unknown>): boolean {
+  if (!show) return true;
+  const mode = String(values[show.field] ?? siblings.find(({ name }) => name === show.field)?.default).toLowerCase();
+  return show.values.some((value) => value.toLowerCase() === mode);
+}
+
+/** The one value that says most about a node: the first text or number among its fields. */
+export function gist(node: FlowNode, spec: Spec | undefined): string | undefined {
+  const telling = spec?.fields.filter((field) => !field.enum && field.format !== "code" && field.format !== "url");
+  const value = telling
+    ?.map(({ name }) => node.fields[name])
+    .find((given) => ["string", "number", "bigint"].includes(typeof given));
+  return value?.toString().slice(0, 80);
+}
+
+/** A field's or a type's name as a label: "eventKey" is "Event key". */
+export function labelOf(name: string): string {
+  const words = name.replaceAll(".", " ").replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const spelled = words
+    .replace(/\b(url|id|api|html|http|ai)\b/g, (short) => short.toUpperCase())
+    .replace(/ ms$/, " (ms)");
+  return spelled.charAt(0).toUpperCase() + spelled.slice(1);
+}

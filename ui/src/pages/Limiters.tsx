@@ -1,0 +1,114 @@
+import { ChevronsRight, Eraser, Gauge, Pause } from "lucide-react";
+import { api, ok } from "../api/client";
+import { usePaged } from "../api/queries";
+import type { Limiter } from "../api/types";
+import { AskButton } from "../components/Dialog";
+import { Input } from "../components/inputs";
+import { Card, Count, Page, PagedList, plural, Table } from "../components/Page";
+import { Empty } from "../components/states";
+import { Countdown } from "../time/clock";
+
+function LineActions({ name, line: { key, depth } }: { name: string; line: { key: string; depth: number } }) {
+  const control = async (action: "hold" | "flush" | "clear", done: string, duration?: string) => {
+    const body = { key: key || undefined, duration };
+    await ok(api.POST("/limiters/{name}/{action}", { params: { path: { name, action } }, body }));
+    return done;
+  };
+  return (
+    <>
+      <AskButton
+        button={{ icon: Pause, children: "Hold" }}
+        title="Hold this line"
+        confirm="Hold"
+        act={(value) => control("hold", "The line is on hold.", value("duration"))}
+      >
+        <Input
+          label="For"
+          name="duration"
+          required
+          placeholder="10 minutes"
+          hint="Nothing leaves the line in this time."
+        />
+      </AskButton>
+      <AskButton
+        button={{ icon: ChevronsRight, children: "Flush", disabled: depth === 0 }}
+        title="Flush this line?"
+        confirm="Flush"
+        act={() => control("flush", "The line was flushed.")}
+      >
+        <p>This lets {plural(depth, "item")} go on at once, without regard to the rate limit.</p>
+      </AskButton>
+      <AskButton
+        button={{ icon: Eraser, children: "Clear", disabled: depth === 0 }}
+        title="Clear this line?"
+        confirm="Clear"
+        danger
+        act={() => control("clear", "The line was cleared.")}
+      >
+        <p>
+          This sends {plural(depth, "item")} out by <code>cancelled</code>. Where that output has no wire, the run is
+          cancelled.
+        </p>
+      </AskButton>
+    </>
+  );
+}
+
+function LimiterCard({ limiter }: { limiter: Limiter }) {
+  const { name, depth, bypassed, diverted, dropped } = limiter;
+  // An idle limiter can still be put on hold.
+  const lines = limiter.lines.length > 0 ? limiter.lines : [{ key: "", depth: 0, nextRelease: undefined }];
+  const figures = (
+    <dl className="figures">
+      {Object.entries({ waiting: depth, bypassed, diverted, dropped }).map(([label, count]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd className={count === 0 ? "faint" : undefined}>{count.toLocaleString()}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+  return (
+    <Card title={name} actions={figures}>
+      <Table columns={["Line", "#Waiting", "#Next release", "(Actions)"]}>
+        {lines.map((line) => (
+          <tr key={line.key}>
+            <td className="grow breaks">
+              {line.key ? <code>{line.key}</code> : <span className="muted">Without a key</span>}
+            </td>
+            <Count value={line.depth} />
+            <td className="number">
+              {line.nextRelease ? <Countdown to={line.nextRelease} /> : <span className="faint">Idle</span>}
+            </td>
+            <td className="actions">
+              <LineActions name={name} line={line} />
+            </td>
+          </tr>
+        ))}
+      </Table>
+      {lines.length >= 100 && <p className="card-note">These are the first 100 lines in use.</p>}
+    </Card>
+  );
+}
+
+export function Limiters() {
+  const paged = usePaged(["limiters"], (query) => ok(api.GET("/limiters", { params: { query } })), 10);
+  return (
+    <Page title="Limiters" lead="Lines that let items through at a set pace.">
+      <PagedList
+        paged={paged}
+        empty={
+          <Card>
+            <Empty icon={Gauge} title="No limiters yet">
+              <p>
+                One appears when the first item reaches a <code>pace</code> node.
+              </p>
+            </Empty>
+          </Card>
+        }
+      >
+        {(limiters) => limiters.map((limiter) => <LimiterCard key={limiter.name} limiter={limiter} />)}
+      </PagedList>
+    </Page>
+  );
+}

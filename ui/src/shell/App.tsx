@@ -1,0 +1,103 @@
+import { useQuery } from "@tanstack/react-query";
+import { Compass } from "lucide-react";
+import { Component, lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
+import { Link, Route, Switch, useLocation } from "wouter";
+import { isAway } from "../api/client";
+import { queryClient, sessionQuery, statsQuery } from "../api/queries";
+import { useToken } from "../api/token";
+import { Empty, Failure, Loaded, Loading, Notice } from "../components/states";
+import { Toasts } from "../components/toasts";
+import { Limiters } from "../pages/Limiters";
+import { Queues } from "../pages/Queues";
+import { Runs } from "../pages/Runs";
+import { Waiting } from "../pages/Waiting";
+import { Workflows } from "../pages/Workflows";
+import { editorPath } from "./address";
+import { Sidebar } from "./Sidebar";
+import { SignIn } from "./SignIn";
+
+// These two bring the canvas and the code editor, which are most of the app's weight.
+const EditorPage = lazy(async () => ({ default: (await import("../editor/EditorPage")).EditorPage }));
+const RunPage = lazy(async () => ({ default: (await import("../run/RunPage")).RunPage }));
+
+/** Keeps a page's failure, such as code that an upgrade has replaced, from blanking the app. */
+class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError = (error: Error) => ({ error });
+
+  override render() {
+    const { error } = this.state;
+    return error ? <Failure error={error} retry={() => location.reload()} /> : this.props.children;
+  }
+}
+
+function Pages() {
+  const [path] = useLocation();
+  return (
+    <Boundary key={editorPath.test(path) ? "editor" : path}>
+      <Suspense fallback={<Loading />}>
+        <Switch>
+          <Route path="/" component={Workflows} />
+          <Route path="/workflows" component={Workflows} />
+          <Route path={editorPath}>{({ name }) => <EditorPage name={name} />}</Route>
+          <Route path="/runs" component={Runs} />
+          <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
+          <Route path="/waiting" component={Waiting} />
+          <Route path="/queues" component={Queues} />
+          <Route path="/limiters" component={Limiters} />
+          <Route>
+            <Empty icon={Compass} title="There is no page at this address">
+              <Link href="/">Go to the workflows</Link>
+            </Empty>
+          </Route>
+        </Switch>
+      </Suspense>
+    </Boundary>
+  );
+}
+
+function Shell({ hidden }: { hidden: boolean }) {
+  const session = useQuery(sessionQuery);
+  const stats = useQuery(statsQuery);
+  const away = isAway(stats.error);
+  useEffect(() => {
+    // Whatever failed to load meanwhile is loaded when the server is back.
+    if (away) return () => void queryClient.invalidateQueries();
+  }, [away]);
+  return (
+    <div className="shell" hidden={hidden}>
+      <Sidebar />
+      <main>
+        {away && (
+          <Notice tone="waiting">
+            <strong>The server is away.</strong> What you see may be out of date. This page keeps trying.
+          </Notice>
+        )}
+        <div className="content">
+          <Loaded query={session}>{() => <Pages />}</Loaded>
+        </div>
+      </main>
+      <Toasts />
+    </div>
+  );
+}
+
+export function App() {
+  const token = useToken();
+  // When a token stops working the pages stay, out of sight, so that unsaved work outlasts signing in again.
+  const [firstToken, setFirstToken] = useState(token);
+  if (firstToken === null && token !== null) setFirstToken(token);
+  const seen = useRef(token);
+  useEffect(() => {
+    if (token === null) for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    else if (token !== seen.current) void queryClient.invalidateQueries();
+    seen.current = token;
+  }, [token]);
+  return (
+    <>
+      {token === null && <SignIn />}
+      {firstToken !== null && <Shell hidden={token === null} />}
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import { useQuery } from "@tanstack/react-query";
+import { Eye, Gauge, Hourglass, Layers, ListChecks, LogOut, SunMoon, Workflow } from "lucide-react";
+import { Link, useLocation } from "wouter";
+import { sessionQuery, statsQuery } from "../api/queries";
+import { setToken } from "../api/token";
+import { Button } from "../components/Button";
+import { viewerZone } from "../time/format";
+import { AdvanceClock } from "./AdvanceClock";
+import { editorPath } from "./address";
+import { dropGuard, mayLeave } from "./leaving";
+import logo from "./logo.svg?no-inline";
+import { switchTheme } from "./theme";
+
+const sections = [
+  { href: "/", label: "Workflows", icon: Workflow, within: /^\/(workflows|new|$)/ },
+  { href: "/runs", label: "Runs", icon: ListChecks, within: /^\/runs/ },
+  { href: "/waiting", label: "Waiting", icon: Hourglass, within: /^\/waiting/ },
+  { href: "/queues", label: "Queues", icon: Layers, within: /^\/queues/ },
+  { href: "/limiters", label: "Limiters", icon: Gauge, within: /^\/limiters/ },
+];
+
+const compact = new Intl.NumberFormat(undefined, { notation: "compact" });
+
+function signOut() {
+  if (!mayLeave()) return;
+  dropGuard();
+  setToken(null);
+  // A fresh page forgets all that was loaded.
+  location.assign("/");
+}
+
+export function Sidebar() {
+  const [path] = useLocation();
+  const session = useQuery(sessionQuery).data;
+  const waits = useQuery(statsQuery).data?.waits.reduce((sum, { count }) => sum + count, 0) ?? 0;
+  return (
+    <aside className={editorPath.test(path) ? "sidebar rail" : "sidebar"}>
+      <Link href="/" className="brand" aria-label="Bide">
+        <img src={logo} alt="" width={28} height={28} />
+        <span>Bide</span>
+      </Link>
+      <nav aria-label="Sections">
+        {sections.map(({ href, label, icon: Icon, within }) => (
+          <Link
+            key={href}
+            href={href}
+            title={label}
+            aria-label={label}
+            aria-current={within.test(path) ? "page" : undefined}
+          >
+            <Icon />
+            <span>{label}</span>
+            {href === "/waiting" && waits > 0 && <span className="nav-count">{compact.format(waits)}</span>}
+          </Link>
+        ))}
+      </nav>
+      <footer>
+        <AdvanceClock />
+        {session?.readOnly && (
+          <div className="badge" data-tone="cancelled" title="This token can only read">
+            <Eye />
+            <span>Read-only</span>
+          </div>
+        )}
+        <span className="faint">Times are in {viewerZone}</span>
+        <div className="row">
+          <Button icon={SunMoon} label="Switch between light and dark" onClick={switchTheme} />
+          <Button icon={LogOut} label="Sign out" onClick={signOut} />
+          <span className="faint version">{session?.version}</span>
+        </div>
+      </footer>
+    </aside>
+  );
+}
