@@ -107,10 +107,6 @@ func (e *Engine) Advance(ctx context.Context, d time.Duration) (time.Time, error
 	return e.engine.Advance(ctx, d)
 }
 
-// NextDue is the nearest deadline in the store, if there is one: how far
-// [Engine.Advance] has to go for something to happen.
-func (e *Engine) NextDue(ctx context.Context) (time.Time, bool, error) { return e.engine.NextDue(ctx) }
-
 func encode(what string, value any) (node.Item, error) {
 	if value == nil {
 		return node.Item("{}"), nil

@@ -105,8 +105,11 @@ func Text(v json.RawMessage) string {
 }
 
 // TooDeep reports whether v nests deeper than MaxDepth.
-func TooDeep(v json.RawMessage) bool {
-	if len(v) <= 2*MaxDepth {
+func TooDeep(v json.RawMessage) bool { return DeeperThan(v, MaxDepth) }
+
+// DeeperThan reports whether v nests deeper than a limit.
+func DeeperThan(v json.RawMessage, limit int) bool {
+	if len(v) <= 2*limit {
 		return false
 	}
 	depth := 0
@@ -115,7 +118,7 @@ func TooDeep(v json.RawMessage) bool {
 		case '"':
 			i = stringEnd(v, i) - 1
 		case '[', '{':
-			if depth++; depth > MaxDepth {
+			if depth++; depth > limit {
 				return true
 			}
 		case ']', '}':

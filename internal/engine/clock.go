@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/bide/bide/internal/coord"
+	"github.com/bide/bide/internal/store"
+	"github.com/bide/bide/node"
+)
+
+const (
+	settleTime = time.Minute
+	// stallTime is how long due work may go unserved before the engine counts as unwell.
+	stallTime = 10 * time.Second
+)
+
+// lastTime is the last that RFC 3339 can write.
+var lastTime = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+
+// Now is the engine's time.
+func (e *Engine) Now() time.Time { return store.Time(e.store.Now()) }
+
+// Manual reports whether time moves only by [Engine.Advance].
+func (e *Engine) Manual() bool { return e.manual != nil }
+
+// Advance moves the manual clock through each deadline in turn. All work
+// finishes before each move, and before it returns the new time.
+func (e *Engine) Advance(ctx context.Context, d time.Duration) (time.Time, error) {
+	if e.manual == nil {
+		return time.Time{}, refuse(ErrConflict, "only a manual clock can be moved")
+	}
+	bounded, cancel := context.WithTimeout(ctx, settleTime)
+	defer cancel()
+	err := e.advance(bounded, d)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = refuse(ErrUnavailable, "work has not settled in 60 seconds; the clock stands at %s", e.Now().Format(time.RFC3339Nano))
+	}
+	return e.Now(), err
+}
+
+func (e *Engine) advance(ctx context.Context, d time.Duration) error {
+	select {
+	case e.advancing <- struct{}{}:
+		defer func() { <-e.advancing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if d < 0 || e.Now().Add(d).After(lastTime) {
+		return node.Errorf(node.ErrInvalidArg, "the clock cannot be moved back, or past the year 9999")
+	}
+	target := e.store.Now() + store.Span(d)
+	for {
+		due, err := e.settle(ctx)
+		if err != nil {
+			return err
+		}
+		if e.store.Now() >= target {
+			return e.prune(ctx)
+		}
+		e.manual.Store(store.Sooner(due, target))
+	}
+}
+
+// settle waits until nothing is due and no call is out, and returns the next deadline.
+func (e *Engine) settle(ctx context.Context) (due int64, err error) {
+	err = e.hold(ctx, anyCommit, func() (bool, error) {
+		r := e.store.Read(ctx)
+		var calling bool
+		due, calling = r.Outstanding(coord.CallLines)
+		busy := store.Passed(due, e.store.Now())
+		if busy {
+			nudge(e.dispatcher.woken)
+		}
+		return !busy && !calling, r.Err()
+	})
+	return due, err
+}
+
+// Overdue is the age of the oldest work that is due.
+func (e *Engine) Overdue(ctx context.Context) (time.Duration, error) {
+	r := e.store.Read(ctx)
+	due, now := store.Sooner(r.NextDue(0)), e.store.Now()
+	if !store.Passed(due, now) {
+		return 0, r.Err()
+	}
+	return time.Duration(now-due) * time.Microsecond, r.Err()
+}
+
+// Health fails while the store is away, or due work is not being served.
+func (e *Engine) Health(ctx context.Context) error {
+	if e.serving.Err() != nil {
+		return errDraining
+	}
+	overdue, err := e.Overdue(ctx)
+	if err == nil && overdue > stallTime && realSince(*e.dispatcher.served.Load()) > stallTime {
+		return refuse(ErrUnavailable, "work has been due for %s and is not being served", overdue.Round(time.Second))
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/bide/bide/flow"
+	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/internal/store"
+	"github.com/bide/bide/node"
+)
+
+const maxMessageBytes = 8 << 10
+
+// fail gives an error to the node that had it or else to the nearest scope that
+// can handle it. With none, the run fails, and all its branches stay for a retry.
+func (t *turn) fail(b *branch, cause *node.Error) {
+	if cause.Node == "" {
+		cause.Node, cause.Item = t.node(b).Name, withoutNestedItem(t.item(b.Item.Value))
+	}
+	cause.Message = clip(cause.Message, maxMessageBytes)
+	b.State = nil
+	if t.handles(b, false) {
+		t.handle(b, cause, false)
+		return
+	}
+	b.Tries, b.Repeat = 0, true
+	t.shelve(b)
+	for n := b.parent; n != 0; {
+		r := t.scopeOf(t.row(n))
+		if owner := t.branchOf(r); t.handles(owner, owner.Scope.Catch) {
+			t.handle(t.closeScope(r), cause, owner.Scope.Catch)
+			return
+		}
+		n = r.Parent
+	}
+	t.end(store.Failed, cause)
+}
+
+func (t *turn) retries(b *branch) bool {
+	n := t.node(b)
+	return n.RetryOnFail && b.Tries+1 < n.MaxTries
+}
+
+// errorOutput is where a node sends an error item, or "" if the error goes on.
+func errorOutput(n *flow.Node, catches bool) string {
+	switch {
+	case catches && len(n.Next[node.Catch]) > 0:
+		return node.Catch
+	case n.OnError == flow.ContinueRegularOutput:
+		return node.Done
+	case n.OnError == flow.ContinueErrorOutput && len(n.Next[node.Failed]) > 0:
+		return node.Failed
+	}
+	return ""
+}
+
+func (t *turn) handles(b *branch, catches bool) bool {
+	return t.retries(b) || errorOutput(t.node(b), catches) != ""
+}
+
+func (t *turn) handle(b *branch, cause *node.Error, catches bool) {
+	n := t.node(b)
+	if t.retries(b) {
+		pause := n.Retry.After(b.Tries)
+		if b.Tries, b.Repeat = b.Tries+1, true; pause == 0 {
+			t.next(b)
+		} else {
+			t.pause(b, kindRetry, pause).branch.Wait.Error = brief(cause)
+		}
+		return
+	}
+	item := errorItem(t.item(b.Item.Value), cause)
+	if len(item) > maxBatchBytes {
+		item = errorItem(t.item(b.Item.Value), brief(cause))
+	}
+	t.put(b, errorOutput(n, catches), entry{Value: &value{Inline: item}, Path: b.Item.Path, Fork: b.Item.Fork}, nil)
+	t.conclude(b, nil)
+}
+
+// brief is an error without the parts that may be large.
+func brief(cause *node.Error) *node.Error {
+	return &node.Error{Code: cause.Code, Message: cause.Message, Node: cause.Node, StatusCode: cause.StatusCode}
+}
+
+func errorItem(item node.Item, cause *node.Error) node.Item {
+	return rawjson.Merge(item, fmt.Appendf(nil, `{"error":%s}`, rawjson.Marshal(cause)))
+}
+
+// withoutNestedItem keeps an item that fails again and again in a cycle from growing with each error.
+func withoutNestedItem(item node.Item) node.Item {
+	field, ok := rawjson.Field(item, "error")
+	if !ok {
+		return item
+	}
+	earlier, err := decode[node.Error]("an error", field)
+	if err != nil || earlier.Code == "" || earlier.Node == "" || earlier.Item == nil {
+		return item
+	}
+	earlier.Item = nil
+	return errorItem(item, earlier)
+}

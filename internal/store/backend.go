@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrUnavailable marks a failure that may pass: the database is away or full,
+// or there is more to write than it can take. If it comes from a commit, the
+// write may or may not have happened. Any other error means that it has not.
+var ErrUnavailable = errors.New("the store is unavailable")
+
+// Backend is a database. The SQL is shared: it numbers its parameters $1, $2
+// and passes a list of integers as `= ANY($1)`.
+type Backend interface {
+	Querier
+	// Begin waits for the store's one write lock.
+	Begin(ctx context.Context) (Transaction, error)
+	// Now is the database's clock, in Unix microseconds.
+	Now() int64
+	// Peers is nil if no other server can use the store.
+	Peers() Peers
+	Close() error
+}
+
+// Querier reads.
+type Querier interface {
+	Query(ctx context.Context, sql string, args []any, each func(Row) error) error
+}
+
+// Row is one row of a result.
+type Row interface{ Scan(dest ...any) error }
+
+// Transaction holds the write lock. Its writes may be held back until the next
+// Query or the Commit, which then reports their failure.
+type Transaction interface {
+	Querier
+	// Now is the database's clock, read after the lock was taken.
+	Now() int64
+	Exec(ctx context.Context, sql string, args []any) error
+	// Bulk writes rows of int64, string and []byte values, no two with one key.
+	// They are laid end to end in values.
+	Bulk(ctx context.Context, b *Bulk, values []any) error
+	// Commit returns once the transaction is on disk.
+	Commit(ctx context.Context) error
+	Rollback()
+}
+
+// Peers are the servers that share a store.
+type Peers interface {
+	// Beat says that this server is alive, and returns its part of the due work.
+	Beat(ctx context.Context) (Share, error)
+	// Leave hands this server's part to the others at once.
+	Leave(ctx context.Context) error
+	// Hint tells the other servers, unreliably, that there is news, and Hints receives theirs.
+	Hint()
+	Hints() <-chan struct{}
+}
+
+// Share is the Index-th of Of equal parts. Shares only spare servers from
+// doing the same work: they may overlap without harm.
+type Share struct{ Index, Of int64 }
+
+// Verb is what a [Bulk] does with each row.
+type Verb int
+
+// The verbs. Add inserts a row or adds to the columns of the one with its key.
+const (
+	Insert Verb = iota
+	Upsert
+	Add
+	Update
+	Delete
+)
+
+// Bulk is a write of many rows, each of which lists its Key and then its Columns.
+type Bulk struct {
+	Verb         Verb
+	Table        string
+	Key, Columns []string
+}
+
+// Width is the number of values in a row.
+func (b *Bulk) Width() int { return len(b.Key) + len(b.Columns) }

@@ -1,0 +1,292 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Status is the stored status of a run.
+type Status int64
+
+// The statuses, whose numbers are part of the stored format.
+const (
+	Running Status = iota
+	Waiting
+	Succeeded
+	Failed
+	Cancelled
+)
+
+// Statuses lists every status.
+var Statuses = []Status{Running, Waiting, Succeeded, Failed, Cancelled}
+
+func (s Status) String() string {
+	if s < Running || s > Cancelled {
+		return "damaged"
+	}
+	return [...]string{"running", "waiting", "succeeded", "failed", "cancelled"}[s]
+}
+
+// Live reports whether the run can still take steps.
+func (s Status) Live() bool { return s <= Waiting }
+
+// Run is a run's row.
+type Run struct {
+	ID       int64
+	Workflow string
+	Revision int64
+	Status   Status
+	// Seq is the start's place in the order of acknowledgement.
+	Seq            int64
+	Started, Ended int64
+	// Due is no later than the run next needs a turn.
+	Due int64
+	// Version counts turns, and Pokes the changes that others made to its branches.
+	Version, Pokes int64
+	// Withdrawn counts scopes whose withdrawn branches are not all gone yet.
+	Withdrawn int64
+	Data      []byte
+
+	write runWrite
+	// counted is the status under which the counters have it.
+	counted Status
+}
+
+type runWrite int
+
+const (
+	unchanged runWrite = iota
+	poked
+	rewritten
+	inserted
+	deleted
+)
+
+const runColumns = `id, workflow, revision, status, seq, started, ended, due, version, pokes, withdrawn, data`
+
+var (
+	insertRuns = &Bulk{Insert, "runs", []string{"id"},
+		[]string{"workflow", "revision", "seq", "started", "status", "ended", "due", "version", "pokes", "withdrawn", "data"}}
+	updateRuns = &Bulk{Update, "runs", []string{"id"}, insertRuns.Columns[4:]}
+	pokeRuns   = &Bulk{Update, "runs", []string{"id"}, []string{"due", "pokes"}}
+	deleteRuns = &Bulk{Delete, "runs", []string{"id"}, nil}
+)
+
+func (r *Run) scan(row Row) error {
+	err := row.Scan(&r.ID, &r.Workflow, &r.Revision, (*int64)(&r.Status), &r.Seq, &r.Started, &r.Ended,
+		&r.Due, &r.Version, &r.Pokes, &r.Withdrawn, &r.Data)
+	r.counted = r.Status
+	return err
+}
+
+func (r *Run) size() int { return len(r.Data) }
+
+// Run returns a run, or nil.
+func (r *Reader) Run(id int64) *Run {
+	return one[Run](r, `SELECT `+runColumns+` FROM runs WHERE id = $1`, id)
+}
+
+// RunsByID returns those of the runs that exist and fit in a page.
+func (r *Reader) RunsByID(ids []int64) (runs []*Run, short bool) {
+	return page[Run](r, pageBytes, `SELECT `+runColumns+` FROM runs WHERE id = ANY($1)`, ids)
+}
+
+// Runs lists the runs acknowledged before a number, newest first. It merges
+// one range of the index for each workflow and status that has runs.
+func (r *Reader) Runs(workflow, status string, before int64, limit int) (runs []*Run, more bool) {
+	type entry struct{ id, seq int64 }
+	var newest []entry
+	for _, c := range r.Counts(RunCount) {
+		if workflow != "" && c.Scope != workflow || status != "" && c.Name != status {
+			continue
+		}
+		floor := int64(0)
+		if len(newest) > limit {
+			floor = newest[limit].seq
+		}
+		r.each(`SELECT id, seq FROM runs WHERE status = $1 AND workflow = $2 AND seq < $3 AND seq > $4 ORDER BY seq DESC LIMIT $5`,
+			[]any{statusNumber(c.Name), c.Scope, before, floor, int64(limit + 1)}, func(row Row) error {
+				newest = append(newest, entry{})
+				e := &newest[len(newest)-1]
+				return row.Scan(&e.id, &e.seq)
+			})
+		slices.SortFunc(newest, func(a, b entry) int { return cmp.Compare(b.seq, a.seq) })
+		newest = slices.Compact(newest) // a run may change its status between two ranges
+		newest = newest[:min(len(newest), limit+1)]
+	}
+
+	for n := min(limit, len(newest)); n > 0; n /= 2 {
+		ids := make([]int64, n)
+		for i := range ids {
+			ids[i] = newest[i].id
+		}
+		if runs, short := r.RunsByID(ids); !short {
+			slices.SortFunc(runs, func(a, b *Run) int { return cmp.Compare(b.Seq, a.Seq) })
+			return runs, n < len(newest)
+		}
+	}
+	return nil, false
+}
+
+func statusNumber(name string) int64 {
+	return int64(slices.IndexFunc(Statuses, func(s Status) bool { return s.String() == name }))
+}
+
+// OldestUnfinished is the least Seq of the runs that are live or may be retried, or 0.
+func (r *Reader) OldestUnfinished() (seq int64) {
+	for _, c := range r.Counts(RunCount) {
+		if status := Status(statusNumber(c.Name)); status.Live() || status == Failed {
+			seq = Sooner(seq, r.number(`SELECT seq FROM runs WHERE status = $1 AND workflow = $2 ORDER BY seq LIMIT 1`, int64(status), c.Scope))
+		}
+	}
+	return seq
+}
+
+// EndedBy lists runs that ended at or before a time and have been tidied, oldest first.
+func (r *Reader) EndedBy(at int64, limit int) []int64 {
+	return r.numbers(`SELECT id FROM runs WHERE ended > 0 AND ended <= $1 AND due = 0 ORDER BY ended LIMIT $2`, at, int64(limit))
+}
+
+func (r *Reader) numbers(sql string, args ...any) (list []int64) {
+	r.each(sql, args, func(row Row) error {
+		list = append(list, 0)
+		return row.Scan(&list[len(list)-1])
+	})
+	return list
+}
+
+// Run returns the transaction's one copy of a run, or nil.
+func (tx *Tx) Run(id int64) *Run {
+	run, ok := tx.runs[id]
+	if !ok {
+		run = unflushed(tx, func(r *Reader) *Run { return r.Run(id) })
+		tx.runs[id] = run
+	}
+	if run != nil && run.write == deleted {
+		return nil
+	}
+	return run
+}
+
+// LoadRunsOf is [Tx.LoadRuns] for the runs of some branches.
+func (tx *Tx) LoadRunsOf(rows []*Branch) {
+	ids := make([]int64, len(rows))
+	for i, b := range rows {
+		ids[i] = b.Run
+	}
+	tx.LoadRuns(ids)
+}
+
+// LoadRuns reads some runs at once, ahead of [Tx.Run].
+func (tx *Tx) LoadRuns(ids []int64) {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return tx.runs[id] != nil })
+	if len(ids) < 2 {
+		return
+	}
+	for _, run := range unflushed(tx, func(r *Reader) []*Run { runs, _ := r.RunsByID(ids); return runs }) {
+		tx.runs[run.ID] = run
+	}
+}
+
+type stamp struct{ version, pokes, due int64 }
+
+func (tx *Tx) prepare(group []*write) {
+	var ids []int64
+	for _, w := range group {
+		if w.run != 0 {
+			ids = append(ids, w.run)
+		}
+	}
+	if len(ids) == 0 {
+		return
+	}
+	tx.stamps = make(map[int64]stamp, len(ids))
+	var id int64
+	var s stamp
+	tx.each(`SELECT id, version, pokes, due FROM runs WHERE id = ANY($1)`, []any{ids}, func(row Row) error {
+		err := row.Scan(&id, &s.version, &s.pokes, &s.due)
+		tx.stamps[id] = s
+		return err
+	})
+}
+
+// Claim is [Tx.Run] for a run that was read earlier. It returns nil if the run has had a turn since.
+func (tx *Tx) Claim(seen *Run) *Run {
+	if s, ok := tx.stamps[seen.ID]; ok && s.version == seen.Version && tx.runs[seen.ID] == nil {
+		run := *seen
+		run.Pokes, run.Due = s.pokes, s.due
+		tx.runs[run.ID] = &run
+	}
+	if run := tx.Run(seen.ID); run != nil && run.Version == seen.Version {
+		return run
+	}
+	return nil
+}
+
+// InsertRun stores a new run, and gives it its Seq.
+func (tx *Tx) InsertRun(run *Run) {
+	run.Seq, run.counted = tx.Next(), run.Status
+	tx.runs[run.ID] = run
+	tx.Count(Counter{RunCount, run.Workflow, run.Status.String()}, 1)
+	tx.change(run, inserted)
+}
+
+// PutRun stores the transaction's copy of a run as its next version.
+func (tx *Tx) PutRun(run *Run) {
+	run.Version++
+	tx.change(run, rewritten)
+}
+
+// Poke notes that one of the run's branches has changed, and needs a turn at due (0 is never).
+func (tx *Tx) Poke(run *Run, due int64) {
+	run.Pokes++
+	run.Due = Sooner(run.Due, due)
+	tx.change(run, poked)
+}
+
+// DeleteRun removes a run that has no branches, with all that it owns.
+func (tx *Tx) DeleteRun(run *Run) {
+	for _, table := range []string{"history", "parts", "blobs", "refs", "cursors"} {
+		tx.exec(`DELETE FROM `+table+` WHERE run = $1`, run.ID)
+	}
+	tx.change(run, deleted)
+}
+
+func (tx *Tx) change(run *Run, write runWrite) {
+	if run.write == unchanged {
+		tx.changed = append(tx.changed, run)
+	}
+	run.write = max(run.write, write)
+	tx.note(len(run.Data))
+}
+
+// Changed lists the runs that the transaction has written.
+func (tx *Tx) Changed() []*Run { return tx.changed }
+
+func (tx *Tx) flushRuns() {
+	var inserts, updates, pokes, deletes []any
+	for _, r := range tx.changed {
+		tx.NearestDue = Sooner(tx.NearestDue, r.Due)
+		if r.counted != r.Status || r.write == deleted {
+			tx.Count(Counter{RunCount, r.Workflow, r.counted.String()}, -1)
+			if r.write != deleted {
+				tx.Count(Counter{RunCount, r.Workflow, r.Status.String()}, 1)
+			}
+		}
+		switch r.write {
+		case inserted:
+			inserts = append(inserts, r.ID, r.Workflow, r.Revision, r.Seq, r.Started,
+				int64(r.Status), r.Ended, r.Due, r.Version, r.Pokes, r.Withdrawn, r.Data)
+		case rewritten:
+			updates = append(updates, r.ID, int64(r.Status), r.Ended, r.Due, r.Version, r.Pokes, r.Withdrawn, r.Data)
+		case poked:
+			pokes = append(pokes, r.ID, r.Due, r.Pokes)
+		case deleted:
+			deletes = append(deletes, r.ID)
+		}
+	}
+	tx.bulk(insertRuns, inserts)
+	tx.bulk(updateRuns, updates)
+	tx.bulk(pokeRuns, pokes)
+	tx.bulk(deleteRuns, deletes)
+}

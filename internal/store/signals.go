@@ -1,0 +1,147 @@
+package store
+
+import "fmt"
+
+// Reach is who may still get a stored signal.
+type Reach int64
+
+// The reaches, whose numbers are part of the stored format.
+const (
+	// ToAll is for every run that may see it, once each.
+	ToAll Reach = iota
+	// ToOne is for the first wait to ask.
+	ToOne
+	// Spent is kept only to recognise a repeat, or to be put back.
+	Spent
+)
+
+// Signal is an entry in the log of a key.
+type Signal struct {
+	Seq     int64
+	Key     string
+	Reach   Reach
+	Action  string
+	Payload []byte
+	Sent    int64
+	Expires int64
+	Dedupe  string
+	// Before, if not 0, keeps the signal only for runs whose Seq is less.
+	Before int64
+	// Taken is 1 once it has ended a wait.
+	Taken int64
+}
+
+const signalColumns = `seq, name, reach, action, payload, sent, expires, dedupe, only_before, taken`
+
+func (s *Signal) scan(row Row) error {
+	var name, dedupe []byte
+	err := row.Scan(&s.Seq, &name, (*int64)(&s.Reach), &s.Action, &s.Payload, &s.Sent, &s.Expires, &dedupe, &s.Before, &s.Taken)
+	s.Key, s.Dedupe = string(name), string(dedupe)
+	return err
+}
+
+func (s *Signal) size() int { return len(s.Payload) }
+
+// Signals lists kept signals before a number, newest first.
+func (r *Reader) Signals(eventKey string, untaken bool, now, before int64, limit int) (rows []*Signal, more bool) {
+	sql, args := `SELECT `+signalColumns+` FROM signals WHERE seq < $1 AND reach + 0 < 2 AND expires + 0 > $2`, []any{before, now}
+	if eventKey != "" {
+		sql, args = sql+` AND name = $3`, append(args, key(eventKey))
+	}
+	if untaken {
+		sql += ` AND taken = 0`
+	}
+	return upTo[Signal](r, limit, fmt.Sprint(sql, ` ORDER BY seq DESC LIMIT $`, len(args)+1), args...)
+}
+
+// Signal returns a signal, or nil.
+func (tx *Tx) Signal(seq int64) *Signal {
+	return one[Signal](&tx.Reader, `SELECT `+signalColumns+` FROM signals WHERE seq = $1`, seq)
+}
+
+// Sight says which of a key's signals a wait may see.
+type Sight struct {
+	Key string
+	Run *Run
+	// After and SentBefore bound the signals' numbers and times.
+	After, SentBefore int64
+}
+
+const visible = ` FROM signals WHERE name = $1 AND expires + 0 > $3 AND sent < $4 AND (only_before = 0 OR only_before > $5) AND seq > $2`
+
+// OldestSignal returns the first signal in sight that the run has not had, or nil.
+func (tx *Tx) OldestSignal(s Sight) *Signal {
+	return unflushed(tx, func(r *Reader) *Signal {
+		return one[Signal](r, `SELECT * FROM (SELECT `+signalColumns+` FROM signals
+				WHERE name = $1 AND reach = 0 AND expires + 0 > $3 AND sent < $4 AND (only_before = 0 OR only_before > $5)
+				AND seq > coalesce((SELECT seq FROM cursors WHERE run = $6 AND name = $1 AND seq > $2), $2) ORDER BY seq LIMIT 1) AS to_all
+			UNION ALL SELECT * FROM (SELECT `+signalColumns+visible+` AND reach = 1 ORDER BY seq LIMIT 1) AS to_one
+			ORDER BY 1 LIMIT 1`, key(s.Key), s.After, tx.Now, s.SentBefore, s.Run.Seq, s.Run.ID)
+	})
+}
+
+// LastSignalBefore is the number of the last signal on a key, below another, that was sent before a time.
+func (tx *Tx) LastSignalBefore(eventKey string, below, sent int64) (seq int64) {
+	for _, reach := range []Reach{ToAll, ToOne} {
+		seq = max(seq, tx.number(`SELECT seq FROM signals WHERE name = $1 AND reach = $2 AND seq < $3 AND sent < $4 ORDER BY seq DESC LIMIT 1`,
+			key(eventKey), int64(reach), below, sent))
+	}
+	return seq
+}
+
+// IsRepeat reports whether a signal with this key and dedupe key is kept.
+func (tx *Tx) IsRepeat(eventKey, dedupe string) bool {
+	return unflushed(tx, func(r *Reader) bool {
+		return r.number(`SELECT 1 FROM signals WHERE name = $1 AND dedupe = $2 AND expires + 0 > $3 LIMIT 1`, key(eventKey), key(dedupe), tx.Now) != 0
+	})
+}
+
+// InsertSignal adds to the log.
+func (tx *Tx) InsertSignal(s *Signal) {
+	tx.exec(`INSERT INTO signals (`+signalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		s.Seq, key(s.Key), int64(s.Reach), s.Action, s.Payload, s.Sent, s.Expires, optional(s.Dedupe), s.Before, s.Taken)
+}
+
+// UpdateSignal stores a signal's Reach and Taken.
+func (tx *Tx) UpdateSignal(s *Signal) {
+	tx.exec(`UPDATE signals SET reach = $2, taken = $3 WHERE seq = $1`, s.Seq, int64(s.Reach), s.Taken)
+}
+
+// AdvanceCursor records that one more of a run's waits has got a signal that is for all runs.
+func (tx *Tx) AdvanceCursor(run int64, eventKey string, seq int64) {
+	tx.exec(`INSERT INTO cursors (run, name, seq, holders) VALUES ($1, $2, $3, 1) ON CONFLICT (run, name) DO UPDATE
+		SET holders = CASE WHEN cursors.seq = excluded.seq THEN cursors.holders + 1 ELSE 1 END, seq = excluded.seq
+		WHERE cursors.seq <= excluded.seq`, run, key(eventKey), seq)
+}
+
+// RewindCursor undoes [Tx.AdvanceCursor]. With the last holder, the run has yet to get the signal.
+func (tx *Tx) RewindCursor(run int64, eventKey string, seq int64) {
+	tx.exec(`UPDATE cursors SET seq = CASE WHEN holders <= 1 THEN seq - 1 ELSE seq END, holders = holders - 1
+		WHERE run = $1 AND name = $2 AND seq = $3`, run, key(eventKey), seq)
+}
+
+// StaleSignals lists signals that have expired, or that were sent by a time and before every unfinished run.
+func (r *Reader) StaleSignals(now, sentBy int64, limit int) []int64 {
+	stale := r.numbers(`SELECT seq FROM signals WHERE expires <= $1 ORDER BY expires LIMIT $2`, now, int64(limit))
+	if len(stale) > 0 {
+		return stale
+	}
+	old := r.numbers(`SELECT seq FROM (SELECT seq, sent FROM signals ORDER BY seq LIMIT $2) AS oldest WHERE sent <= $1 ORDER BY seq`, sentBy, int64(limit))
+	if len(old) == 0 {
+		return nil
+	}
+	needed := r.OldestUnfinished()
+	for _, seq := range old {
+		if needed == 0 || seq < needed {
+			stale = append(stale, seq)
+		}
+	}
+	return stale
+}
+
+// DeleteSignals removes signals from the log.
+func (tx *Tx) DeleteSignals(seqs []int64) {
+	if len(seqs) > 0 {
+		tx.exec(`DELETE FROM signals WHERE seq = ANY($1)`, seqs)
+	}
+}

@@ -1,0 +1,162 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/internal/store"
+)
+
+// conn is a connection with its prepared statements, for one goroutine at a
+// time. It ignores contexts: its statements are short, and watching a context
+// costs a goroutine.
+type conn struct {
+	driver     driver.Conn
+	statements map[string]statement
+	bulks      map[*store.Bulk]string
+	args       []driver.NamedValue
+}
+
+type statement interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+func connect(ctx context.Context, path string, pragmas []string) (*conn, error) {
+	c, err := connector(path, pragmas)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := c.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{driver: raw, statements: map[string]statement{}, bulks: map[*store.Bulk]string{}}, nil
+}
+
+func (c *conn) close() error {
+	var errs []error
+	for _, s := range c.statements {
+		errs = append(errs, s.Close())
+	}
+	return errors.Join(append(errs, c.driver.Close())...)
+}
+
+var anyOf = regexp.MustCompile(`= ANY\((\$\d+)\)`)
+
+func (c *conn) prepare(sql string) (statement, error) {
+	if s, ok := c.statements[sql]; ok {
+		return s, nil
+	}
+	raw, err := c.driver.Prepare(anyOf.ReplaceAllString(sql, "IN (SELECT value FROM json_each($1))"))
+	if err != nil {
+		return nil, classify(err)
+	}
+	s, ok := raw.(statement)
+	if !ok {
+		return nil, errors.Join(errors.New("the SQLite driver's statements take no context"), raw.Close())
+	}
+	c.statements[sql] = s
+	return s, nil
+}
+
+func (c *conn) bind(args []any) []driver.NamedValue {
+	c.args = c.args[:0]
+	for i, arg := range args {
+		if list, ok := arg.([]int64); ok {
+			arg = string(rawjson.Marshal(list))
+		}
+		c.args = append(c.args, driver.NamedValue{Ordinal: i + 1, Value: arg})
+	}
+	return c.args
+}
+
+func (c *conn) Exec(_ context.Context, sql string, args []any) error {
+	s, err := c.prepare(sql)
+	if err != nil {
+		return err
+	}
+	_, err = s.ExecContext(context.Background(), c.bind(args))
+	clear(c.args)
+	return classify(err)
+}
+
+func (c *conn) Bulk(ctx context.Context, b *store.Bulk, values []any) error {
+	sql, ok := c.bulks[b]
+	if !ok {
+		sql = b.SQL("", func(i int) string { return fmt.Sprint("?", i+1) })
+		c.bulks[b] = sql
+	}
+	for row := range slices.Chunk(values, b.Width()) {
+		if err := c.Exec(ctx, sql, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *conn) Query(_ context.Context, sql string, args []any, each func(store.Row) error) error {
+	s, err := c.prepare(sql)
+	if err != nil {
+		return err
+	}
+	rows, err := s.QueryContext(context.Background(), c.bind(args))
+	if err != nil {
+		return classify(err)
+	}
+	defer func() { _ = rows.Close() }() // Next has reported any failure
+	values := make(row, len(rows.Columns()))
+	for {
+		if err := rows.Next(values); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return classify(err)
+		}
+		if err := each(&values); err != nil {
+			return err
+		}
+	}
+}
+
+type row []driver.Value
+
+// Scan relies on the tables being STRICT: a value is of its column's type, or NULL.
+func (r *row) Scan(dest ...any) error {
+	for i, value := range *r {
+		switch d := dest[i].(type) {
+		case *int64:
+			*d, _ = value.(int64)
+		case *string:
+			*d, _ = value.(string)
+		case *[]byte:
+			*d, _ = value.([]byte)
+		default:
+			return fmt.Errorf("column %d has no supported destination", i)
+		}
+	}
+	return nil
+}
+
+func classify(err error) error {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failure.Code() & 0xff {
+		case codes.SQLITE_FULL:
+			return fmt.Errorf("%w: the disk is full", store.ErrUnavailable)
+		case codes.SQLITE_IOERR, codes.SQLITE_CANTOPEN, codes.SQLITE_READONLY:
+			return fmt.Errorf("%w: the disk is full or failing (%w)", store.ErrUnavailable, err)
+		case codes.SQLITE_BUSY, codes.SQLITE_LOCKED, codes.SQLITE_NOMEM, codes.SQLITE_PROTOCOL:
+			return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+		}
+	}
+	return err
+}
