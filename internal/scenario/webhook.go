@@ -107,20 +107,27 @@ func (s *stage) collectAnswer(ctx context.Context) error {
 		return nil
 	}
 	if h.run != "" {
-		run, err := s.engine.Run(ctx, h.run)
-		if err != nil {
+		if answered, err := s.hasAnswered(ctx, h.run); !answered {
 			return err
-		}
-		steps, err := s.steps(ctx, run.ID)
-		if err != nil {
-			return err
-		}
-		w := s.workflows[slices.IndexFunc(s.workflows, func(w *workflow) bool { return w.Name == run.Workflow })]
-		if !slices.ContainsFunc(steps, func(step engine.Step) bool { return w.Node(step.Node).Type.Type == "answer" }) {
-			return nil
 		}
 	}
 	<-h.done
 	h.run, h.answered = "", h.hooked.Answer
 	return nil
+}
+
+// hasAnswered reports whether an answer node of a run has done its work. Its step may still be held up by delayAfter.
+func (s *stage) hasAnswered(ctx context.Context, id string) (bool, error) {
+	run, noRun := s.engine.Run(ctx, id)
+	steps, noSteps := s.steps(ctx, id)
+	waits, noWaits := s.waits(ctx, id)
+	if err := cmp.Or(noRun, noSteps, noWaits); err != nil {
+		return false, err
+	}
+	w := s.workflows[slices.IndexFunc(s.workflows, func(w *workflow) bool { return w.Name == run.Workflow })]
+	answers := func(name string) bool { return w.Node(name).Type.Type == "answer" }
+	return slices.ContainsFunc(steps, func(step engine.Step) bool { return answers(step.Node) }) ||
+		slices.ContainsFunc(waits, func(wait engine.Wait) bool {
+			return answers(wait.Node) && wait.Kind == "delay" && w.Node(wait.Node).DelayBefore == 0
+		}), nil
 }

@@ -12,7 +12,7 @@ scenarios:
       - advance: 1 minute
       - signal: {eventKey: clerk}
       - expect:
-          - {step: Reply}
+          - {wait: Reply, kind: delay}
           - {answer: {$absent: true}}
 
   - name: a wrong path or method is refused
