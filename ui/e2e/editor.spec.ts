@@ -1,5 +1,7 @@
 import { expect, type Page } from "@playwright/test";
-import { box, button, centre, drag, node, orders, test } from "./fixtures";
+import type { Spec } from "../src/api/types";
+import { labelOf } from "../src/model/specs";
+import { ask, box, button, centre, drag, node, orders, test } from "./fixtures";
 
 async function save(page: Page) {
   await button(page, "Save").click();
@@ -100,12 +102,13 @@ test("expressions complete node names, and follow a renamed node", async ({ page
 });
 
 test("lists, maps and groups are edited row by row", async ({ page, bide, visit }) => {
-  await bide.save("name: rows\nnodes:\n  - {name: Ask, type: approval, with: {message: Well?}}\n");
-  await visit("/workflows/rows");
+  await bide.save(ask);
+  await visit("/workflows/ask");
   const form = await edit(page, "Ask");
   await button(form, "Add to Choices").click();
   await box(form, "Choices 3").fill("later");
-  await expect(form.getByLabel("Wire later to")).toBeVisible();
+  await form.getByLabel("Wire later to").selectOption("Note");
+  await button(form, "Unwire reject from Note").click();
   await button(form, "Remove Choices 2").click();
   await button(form, "Add to Fields").click();
   await box(form.getByRole("group", { name: "Fields" }), "Name").fill("note");
@@ -117,10 +120,35 @@ test("lists, maps and groups are edited row by row", async ({ page, bide, visit 
   await box(form, "Variables 1").fill("12");
   await button(form, "Close").click();
   await save(page);
-  expect((await bide.workflow("rows")).definition).toMatchObject({
+  expect((await bide.workflow("ask")).definition).toMatchObject({
     variables: { limit: 12 },
-    nodes: [{ with: { choices: ["approve", "later"], fields: [{ name: "note", required: true }] } }],
+    nodes: [{ with: { choices: ["approve", "later"], fields: [{ name: "note", required: true }] } }, { name: "Note" }],
   });
+});
+
+test("text that cannot be used is not lost unasked", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit("/workflows/orders");
+  const form = await edit(page, "Order");
+  await box(form, "Values").fill("{seen: [");
+  const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await button(form, "Done").click();
+  await asked;
+  await expect(box(form, "Values")).toHaveText("{seen: [");
+});
+
+test("every type of node gets a form with its fields", async ({ page, bide, visit }) => {
+  test.slow();
+  const { items } = await bide.call<{ items: Spec[] }>("GET", "/nodes");
+  await visit("/new");
+  for (const { type, fields } of items) {
+    await button(page, `Add ${type}`).click();
+    await button(page, "Edit").click();
+    const labels = page.getByRole("group", { name: "Fields" }).locator(".field-head > span");
+    await expect(labels).toContainText(fields.filter(({ show }) => !show).map(({ name }) => labelOf(name)));
+    await button(page, "Done").click();
+    await button(page, "Undo").click();
+  }
 });
 
 test("the YAML and the canvas follow each other", async ({ page, bide, visit }) => {
@@ -128,12 +156,16 @@ test("the YAML and the canvas follow each other", async ({ page, bide, visit }) 
   await visit("/workflows/orders");
   await button(page, "YAML").click();
   const text = box(page, "The workflow as YAML");
+  await text.press("Control+a");
+  await text.press("Delete");
   await text.fill("nodes: [");
   await expect(page.getByText("The canvas is paused")).toBeVisible();
-  await text.fill(orders.replaceAll("Nudge", "Chase"));
-  await node(page, "Chase").click();
+  await text.press("Control+a");
+  await text.press("Delete");
+  await text.fill(orders.replaceAll("Nudge", "Remind"));
+  await node(page, "Remind").click();
   await page.keyboard.press("Delete");
-  await expect(text).not.toContainText("Chase");
+  await expect(text).not.toContainText("Remind");
   await expect(text).toContainText("# generous");
 });
 
@@ -188,7 +220,8 @@ test("an old revision is compared and restored", async ({ page, bide, visit }) =
 
 test("a save over a newer one is refused, and leaving asks first", async ({ page, bide, visit }) => {
   await bide.save(orders);
-  await visit("/workflows/orders");
+  await visit("/");
+  await page.getByRole("link", { name: "orders" }).click();
   await button(page, "Arrange the nodes").click();
   const theirs = orders.replace("2 days", "9 days");
   await bide.save(theirs);
@@ -200,6 +233,9 @@ test("a save over a newer one is refused, and leaving asks first", async ({ page
   const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
   await page.getByRole("link", { name: "Queues" }).click();
   await asked;
+  const askedAgain = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await page.evaluate(() => history.back());
+  await askedAgain;
   await expect(page).toHaveURL(/workflows\/orders$/);
   await button(page, "Compare").click();
   await button(page, "Load theirs").click();

@@ -64,3 +64,9 @@ nodes:
   - {name: Thanks, type: log}
   - {name: Nudge, type: log}
 `;
+
+export const ask = `name: ask
+nodes:
+  - {name: Ask, type: approval, with: {message: Ship it?, timeout: 5h}, next: {approve: Note, reject: Note}}
+  - {name: Note, type: log}
+`;

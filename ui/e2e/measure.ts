@@ -2,7 +2,7 @@
 
 import { loadavg } from "node:os";
 import { expect } from "@playwright/test";
-import { box, centre, node, orders, test } from "./fixtures";
+import { ask, box, centre, node, orders, test } from "./fixtures";
 import { token } from "./server";
 
 const runs = 100_000;
@@ -31,7 +31,7 @@ test("pages with 100,000 runs", async ({ browser, bide }) => {
   await bide.save(large());
   await bide.save("name: quick\nnodes:\n  - {name: Note, type: set, with: {values: {a: 1}}}\n");
   await bide.save("name: paced\nnodes:\n  - {name: Pace, type: pace, with: {interval: 1h, limiter: api}}\n");
-  await bide.save("name: ask\nnodes:\n  - {name: Ask, type: approval, with: {message: Well?, timeout: 3d}}\n");
+  await bide.save(ask);
   await bide.call("PUT", "/queues/jobs", {});
   await bide.call("POST", "/queues/jobs/elements", { elements: [...Array(1000).keys()] });
   const mix = ["orders", "orders", "orders", "orders", "orders", "quick", "quick", "quick", "paced", "ask"];

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { box, button, node, orders, test } from "./fixtures";
+import { ask, box, button, node, orders, test } from "./fixtures";
 
 test("a run says what it waits for, and follows a moved deadline and a signal", async ({ page, bide, visit }) => {
   await bide.save(orders);
@@ -34,7 +34,7 @@ test("a run is found by its event key or id, and cancelled", async ({ page, bide
   await page.getByRole("searchbox").fill(cancelled);
   await expect(rows).toContainText("Cancelled");
   await page.getByRole("button", { name: /^Waiting/ }).click();
-  await expect(rows).toHaveText([new RegExp(kept.slice(-8))]);
+  await expect(rows).toHaveText([new RegExp(kept)]);
 });
 
 test("markup in items, keys and names is shown as text", async ({ page, bide, visit }) => {
@@ -46,6 +46,15 @@ test("markup in items, keys and names is shown as text", async ({ page, bide, vi
   await expect(page.getByRole("article")).toContainText(`paid:${markup}`);
   await expect(node(page, markup)).toContainText(markup);
   await expect(page.locator("main :is(img, b)")).toHaveCount(0);
+});
+
+test("a long number keeps its digits on its way to the server and back", async ({ page, bide, visit }) => {
+  await bide.save(orders);
+  await visit(`/runs/${await bide.startRun("orders", { id: 1 })}`);
+  await button(page, "Resume").click();
+  await box(page, "Payload (JSON)").fill('{"account": 12345678901234567891}');
+  await button(page.getByRole("dialog"), "Resume").click();
+  await expect(page.getByRole("region", { name: "Output" })).toContainText('"account": 12345678901234567891');
 });
 
 test("a failed run shows its error, and is retried", async ({ page, bide, visit }) => {
@@ -63,7 +72,7 @@ test("the Waiting page lists approvals, what falls due, and signals that nobody 
   bide,
   visit,
 }) => {
-  await bide.save("name: ask\nnodes:\n  - {name: Ask, type: approval, with: {message: Ship it?, timeout: 5h}}\n");
+  await bide.save(ask);
   const id = await bide.startRun("ask");
   await bide.call("POST", "/signals", { eventKey: "stray" });
   await visit("/waiting");

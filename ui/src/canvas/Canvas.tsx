@@ -17,24 +17,30 @@ import { Maximize, Minus, Plus } from "lucide-react";
 import { type Dispatch, memo, type ReactNode, type SetStateAction, useCallback, useMemo, useState } from "react";
 import { Button } from "../components/Button";
 import type { Point } from "../model/draft";
+import { gap } from "../model/layout";
 import type { Cable, Card, Graph } from "./graph";
 import { NodeCard } from "./NodeCard";
 import "@xyflow/react/dist/base.css";
 import "../styles/canvas.css";
 
-function CableLine(ends: EdgeProps<Cable>) {
-  // A wire that leads back goes round below, where a curve would hide behind the nodes.
-  const centerY = Math.abs(ends.sourceY - ends.targetY) < 160 ? Math.max(ends.sourceY, ends.targetY) + 88 : undefined;
-  const [path] =
-    ends.targetX < ends.sourceX - 16 ? getSmoothStepPath({ ...ends, centerY, borderRadius: 14 }) : getBezierPath(ends);
-  return <BaseEdge path={path} />;
+function pathOf(ends: EdgeProps<Cable>): string {
+  const { sourceX, sourceY, targetX, targetY } = ends;
+  const lane = ends.data?.lane;
+  if (targetX < sourceX - 16) return getSmoothStepPath({ ...ends, centerY: lane, borderRadius: 14 })[0];
+  const turn = gap.x - 12;
+  if (lane === undefined || targetX - sourceX < 2 * turn) return getBezierPath(ends)[0];
+  const bend = (x: number, from: number, to: number) =>
+    `C${x + turn / 2},${from} ${x + turn / 2},${to} ${x + turn},${to}`;
+  return `M${sourceX},${sourceY} ${bend(sourceX, sourceY, lane)} H${targetX - turn} ${bend(targetX - turn, lane, targetY)}`;
 }
+
+const CableLine = (ends: EdgeProps<Cable>) => <BaseEdge path={pathOf(ends)} />;
 
 const nodeTypes = { card: NodeCard };
 const edgeTypes = { cable: CableLine };
 const snapGrid: [number, number] = [8, 8];
 const addsToSelection = ["Shift", "Meta", "Control"];
-export const fit = { maxZoom: 1, padding: "40px" } as const;
+export const fit = { maxZoom: 1, padding: "32px" } as const;
 
 const Zoom = memo(() => {
   const flow = useReactFlow();

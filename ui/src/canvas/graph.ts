@@ -5,7 +5,16 @@ import { type Edge, type Node, type NodeHandle, Position } from "@xyflow/react";
 import { useMemo, useRef } from "react";
 import type { Fault, Spec } from "../api/types";
 import { type FlowNode, nodeId, type Point, type Wire } from "../model/draft";
-import { headHeight, nodeHeight, nodeWidth, type OutputsOf, outputTop, place } from "../model/layout";
+import {
+  type Box,
+  headHeight,
+  laneFor,
+  nodeHeight,
+  nodeWidth,
+  type OutputsOf,
+  outputTop,
+  place,
+} from "../model/layout";
 import { gist, specOf } from "../model/specs";
 import type { NodeTrace, Trace } from "../run/trace";
 
@@ -23,7 +32,7 @@ export type CardData = {
 };
 
 export type Card = Node<CardData, "card">;
-export type Cable = Edge<{ from: number; wire: Wire }, "cable">;
+export type Cable = Edge<{ from: number; wire: Wire; lane?: number }, "cable">;
 
 export interface Graph {
   cards: Card[];
@@ -114,7 +123,14 @@ export function useGraph({ nodes, specs, outputsOf, problems, trace }: Sources):
   }, [nodes, specs, outputsOf, problems, trace, points]);
 
   const cables = useMemo(() => {
-    const names = new Set(nodes.map((node) => node.name));
+    const boxes = cards.map(({ position, height = 0 }): Box => ({ ...position, height }));
+    const named = new Map(nodes.toReversed().map(({ name, index }) => [name, boxes[index]]));
+    const lane = ({ index }: FlowNode, { output, to }: Wire) => {
+      const [source, target, outputs = []] = [boxes[index], named.get(to), cards[index]?.data.outputs];
+      if (!source || !target) return undefined;
+      const start = { x: source.x + nodeWidth, y: source.y + outputTop(outputs, outputs.indexOf(output)) };
+      return laneFor(start, { x: target.x, y: target.y + headHeight / 2 }, boxes);
+    };
     const taken = ({ name }: FlowNode, { output, to }: Wire) => {
       const from = trace?.get(name);
       // Entering a scope's body is no step, so only the body's own nodes tell of it.
@@ -122,7 +138,7 @@ export function useGraph({ nodes, specs, outputsOf, problems, trace }: Sources):
     };
     return nodes.flatMap((node) =>
       node.wires
-        .filter(({ to }) => names.has(to))
+        .filter(({ to }) => named.has(to))
         .map(
           (wire): Cable => ({
             id: `${node.id} ${handleId(wire.output)} ${nodeId(wire.to)}`,
@@ -132,11 +148,11 @@ export function useGraph({ nodes, specs, outputsOf, problems, trace }: Sources):
             target: nodeId(wire.to),
             ariaLabel: `Wire from ${node.name} (${wire.output}) to ${wire.to}`,
             className: trace && (taken(node, wire) ? "taken" : "unreached"),
-            data: { from: node.index, wire },
+            data: { from: node.index, wire, lane: lane(node, wire) },
           }),
         ),
     );
-  }, [nodes, trace]);
+  }, [nodes, cards, trace]);
 
   return { cards: useKept(cards), cables: useKept(cables) };
 }

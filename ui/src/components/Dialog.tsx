@@ -15,6 +15,9 @@ interface DialogProps {
   children: ReactNode;
 }
 
+const firstControl =
+  ":is(form, [data-first]) :is(input, select, textarea, [contenteditable], .segments [aria-pressed=true])";
+
 /** A modal dialog, open for as long as it is rendered. */
 export function Dialog({ title, onClose, wide, mayClose = () => true, children }: DialogProps) {
   const ref = useRef<HTMLDialogElement>(null);
@@ -22,17 +25,14 @@ export function Dialog({ title, onClose, wide, mayClose = () => true, children }
   useLayoutEffect(() => {
     const dialog = ref.current;
     if (!dialog?.open) dialog?.showModal();
-    dialog
-      ?.querySelector<HTMLElement>(
-        "form :is(input, select, textarea), [data-first] :is(input, select, [contenteditable], [aria-pressed=true])",
-      )
-      ?.focus();
+    (dialog?.querySelector<HTMLElement>(firstControl) ?? dialog)?.focus();
   }, []);
   return (
     <dialog
       ref={ref}
       className={wide ? "dialog wide nokey" : "dialog nokey"}
       aria-labelledby={titleId}
+      tabIndex={-1}
       closedby={wide ? "any" : "closerequest"}
       onCancel={(event) => mayClose(event.currentTarget) || event.preventDefault()}
       onClose={(event) => event.target === ref.current && onClose()}

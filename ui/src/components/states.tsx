@@ -38,7 +38,9 @@ export function Failure({ error, retry }: { error: Error; retry: () => void }) {
 /** Shows a query's data once there is some, and goes on showing it if a refresh fails. */
 export function Loaded<T>({ query, children }: { query: UseQueryResult<T>; children: (data: T) => ReactNode }) {
   if (query.data !== undefined) return children(query.data);
-  return query.error ? <Failure error={query.error} retry={() => query.refetch()} /> : <Loading />;
+  // The failure stays in view while the query tries again.
+  const error = query.error ?? query.failureReason;
+  return error ? <Failure error={error} retry={() => query.refetch()} /> : <Loading />;
 }
 
 const noticeIcons = { running: Info, waiting: TriangleAlert, failed: CircleAlert };

@@ -27,11 +27,10 @@ export function StatusBadge({ status }: { status: Status }) {
   );
 }
 
-export function RunLink({ id, short }: { id: string; short?: boolean }) {
-  // Ids are in order of time, so it is their ends that differ.
+export function RunLink({ id }: { id: string }) {
   return (
-    <Link className="mono" href={`/runs/${encodeURIComponent(id)}`} title={id}>
-      {short ? `…${id.slice(-8)}` : id}
+    <Link className="mono" href={`/runs/${encodeURIComponent(id)}`}>
+      {id}
     </Link>
   );
 }

@@ -8,10 +8,10 @@ import { describeFault } from "../canvas/graph";
 import { NodeIcon } from "../canvas/NodeIcon";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
-import { Notice } from "../components/states";
 import { capitalize } from "../components/values";
 import { Fields } from "../form/Fields";
-import { FormContext, isWithin, mayCloseForm } from "../form/form";
+import { FormFooter, mayCloseForm } from "../form/FormFooter";
+import { FormContext, isWithin } from "../form/form";
 import { NameInput } from "../form/NameInput";
 import type { FlowNode } from "../model/draft";
 import { connect, disconnect, renameNode } from "../model/edits";
@@ -138,13 +138,14 @@ export function NodeDialog({ editor, node, onClose }: { editor: Editor; node: Fl
             </fieldset>
           </div>
         </div>
-        {general.length > 0 && (
-          <Notice tone="failed">
-            {general.map(describeFault).map((text) => (
-              <p key={text}>{capitalize(text.replace(/^with: /, ""))}</p>
-            ))}
-          </Notice>
-        )}
+        <FormFooter>
+          {general.map(describeFault).map((text) => (
+            <p key={text} className="toned" data-tone="failed">
+              {capitalize(text.replace(/^with: /, ""))}
+            </p>
+          ))}
+          {general.length === 0 && !readOnly && <p className="faint">Changes go into the draft as you type.</p>}
+        </FormFooter>
       </FormContext>
     </Dialog>
   );

@@ -54,7 +54,7 @@ export function TestPanel({ test: { text, setText, start, savesFirst, progress }
           <>
             <div className="row test-status">
               <StatusBadge status={run.status} />
-              <RunLink id={run.id} short />
+              <RunLink id={run.id} />
               <RunActions run={run} />
             </div>
             {run.error && <ErrorNotice error={run.error} />}

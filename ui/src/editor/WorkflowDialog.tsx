@@ -4,7 +4,8 @@ import { api, ok } from "../api/client";
 import type { Field, Workflow } from "../api/types";
 import { AskButton, Dialog } from "../components/Dialog";
 import { Fields } from "../form/Fields";
-import { FormContext, mayCloseForm } from "../form/form";
+import { FormFooter, mayCloseForm } from "../form/FormFooter";
+import { FormContext } from "../form/form";
 import { dropGuard } from "../shell/leaving";
 import type { Editor } from "./useEditor";
 
@@ -60,8 +61,8 @@ export function WorkflowDialog({ editor, saved, onClose }: { editor: Editor; sav
             <Fields fields={fields} path={[]} keep={0} />
           </fieldset>
         </FormContext>
-        <footer>{saved && <Delete workflow={saved} />}</footer>
       </div>
+      <FormFooter>{saved && <Delete workflow={saved} />}</FormFooter>
     </Dialog>
   );
 }

@@ -31,7 +31,6 @@ const markExpressions = ViewPlugin.define(
 
 const basics = [
   EditorView.cspNonce.of(document.querySelector<HTMLMetaElement>("meta[property=csp-nonce]")?.nonce ?? ""),
-  EditorView.lineWrapping,
   history(),
   keymap.of([...defaultKeymap, ...historyKeymap]),
   syntaxHighlighting(colours),

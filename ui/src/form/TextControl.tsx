@@ -1,6 +1,7 @@
 // The box in which a value is typed, with a line that says how the text was read.
 
 import { javascript } from "@codemirror/lang-javascript";
+import { EditorView } from "@codemirror/view";
 import { useQuery } from "@tanstack/react-query";
 import { CornerDownRight } from "lucide-react";
 import { useRef, useState } from "react";
@@ -73,6 +74,7 @@ export function TextControl({ slot, raw, describedBy }: { slot: Slot; raw: boole
         onChange={change}
         onBlur={() => setTyped((now) => (now?.error ? now : undefined))}
         extensions={[
+          EditorView.lineWrapping,
           tall || raw ? [] : oneLine,
           isCode ? javascript() : [],
           field.literal ? [] : expressions(() => latest.current, field.kind === "condition"),

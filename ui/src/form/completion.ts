@@ -1,11 +1,17 @@
 // Completes the names that an expression can use.
 
 import {
+  acceptCompletion,
   autocompletion,
   type Completion,
   type CompletionContext,
   type CompletionResult,
+  closeCompletion,
+  completionKeymap,
+  currentCompletions,
 } from "@codemirror/autocomplete";
+import { Prec } from "@codemirror/state";
+import { keymap } from "@codemirror/view";
 import { asRecord, type Draft } from "../model/draft";
 import { reference } from "../model/edits";
 
@@ -52,5 +58,16 @@ export function complete(context: CompletionContext, draft: Draft, bare: boolean
   return { from: context.pos - word.length, options: [...nodes, ...names] };
 }
 
-export const expressions = (draft: () => Draft, bare = false) =>
-  autocompletion({ icons: false, override: [(context) => complete(context, draft(), bare)] });
+// The usual Escape is also swallowed while options are being looked for, which would keep a dialog open.
+const keys = Prec.highest(
+  keymap.of([
+    ...completionKeymap.filter(({ key }) => key !== "Escape"),
+    { key: "Escape", run: (view) => currentCompletions(view.state).length > 0 && closeCompletion(view) },
+    { key: "Tab", run: acceptCompletion },
+  ]),
+);
+
+export const expressions = (draft: () => Draft, bare = false) => [
+  keys,
+  autocompletion({ icons: false, defaultKeymap: false, override: [(context) => complete(context, draft(), bare)] }),
+];

@@ -44,7 +44,3 @@ export function useValue({ path, keep, also }: Slot) {
 }
 
 export const isWithin = ({ field = "" }: Fault, name: string) => field === name || field.startsWith(`${name}.`);
-
-/** Whether it is fine to close a form, after asking if a box holds text that is not in the draft. */
-export const mayCloseForm = (form: Element) =>
-  !form.querySelector("[data-unread]") || confirm("A field holds text that cannot be used. Close and lose that text?");

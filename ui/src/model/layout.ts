@@ -67,3 +67,21 @@ export function place(nodes: FlowNode[], outputsOf: OutputsOf): Point[] {
     return spot;
   });
 }
+
+const clearance = 14;
+
+/**
+ * The height at which a wire can pass the nodes between its ends, or nothing if none is in its way.
+ * A wire that ran behind a node would seem to come out of it.
+ */
+export function laneFor(from: Point, to: Point, boxes: Box[]): number | undefined {
+  const [left, right] = [Math.min(from.x, to.x), Math.max(from.x, to.x)];
+  const between = boxes.filter(({ x }) => x < right && x + nodeWidth > left);
+  const blocked = (top: number, bottom: number) =>
+    between.some(({ y, height }) => y - clearance < bottom && y + height + clearance > top);
+  if (!blocked(Math.min(from.y, to.y), Math.max(from.y, to.y))) return undefined;
+  const detour = (y: number) => Math.abs(y - from.y) + Math.abs(y - to.y);
+  return [from.y, to.y, ...between.flatMap(({ y, height }) => [y + height + clearance, y - clearance])]
+    .toSorted((a, b) => detour(a) - detour(b))
+    .find((y) => !blocked(y, y));
+}

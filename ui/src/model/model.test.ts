@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { applyEdit, type Draft, type Edit, type FlowNode, readDraft } from "./draft";
 import { addNode, connect, copyNodes, disconnect, makeFirst, pasteNodes, removeNodes, renameNode } from "./edits";
 import { begin, record, redo, undo } from "./history";
-import { arrange, nodeWidth, place } from "./layout";
+import { arrange, laneFor, nodeWidth, place } from "./layout";
 import { nodeAt, removeAt, renameKey, setAt } from "./paths";
 import { readAny, readScalar, showAny } from "./values";
 
@@ -196,6 +196,15 @@ describe("layout", () => {
     const [order, payment, thanks, nudge] = arrange(draft.nodes, outputs);
     expect(payment?.x).toBeGreaterThan((order?.x ?? 0) + nodeWidth);
     expect(thanks?.y).toBeLessThan(nudge?.y ?? 0);
+  });
+
+  test("leads a wire past a node in its way, and no other", () => {
+    const [from, to] = [
+      { x: 0, y: 10 },
+      { x: 400, y: 20 },
+    ];
+    expect(laneFor(from, to, [{ x: 100, y: 0, height: 56 }])).toBeLessThan(0);
+    expect(laneFor(from, to, [{ x: 100, y: 200, height: 56 }])).toBeUndefined();
   });
 
   test("keeps given positions, and puts other nodes apart", () => {

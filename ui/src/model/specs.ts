@@ -18,10 +18,10 @@ export function belongs({ show }: Field, siblings: Field[], values: Record<strin
 
 /** The one value that says most about a node: the first text or number among its fields. */
 export function gist(node: FlowNode, spec: Spec | undefined): string | undefined {
-  const telling = spec?.fields.filter((field) => !field.enum && field.format !== "code" && field.format !== "url");
+  const telling = spec?.fields.filter((field) => !field.enum && field.format !== "code");
   const value = telling
     ?.map(({ name }) => node.fields[name])
-    .find((given) => ["string", "number", "bigint"].includes(typeof given));
+    .find((given) => ["string", "number", "bigint"].includes(typeof given) && !String(given).includes("secrets."));
   return value?.toString().slice(0, 80);
 }
 

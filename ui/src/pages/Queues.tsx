@@ -36,7 +36,7 @@ function Elements({ id, onClose }: { id: string; onClose: () => void }) {
                           {error.code}: {error.message}
                         </span>
                       )}
-                      {run && <RunLink id={run} short />}
+                      {run && <RunLink id={run} />}
                     </div>
                   </td>
                   <td className="muted">

@@ -96,7 +96,7 @@ export function Runs() {
               {runs.map((run) => (
                 <tr key={run.id}>
                   <td>
-                    <RunLink id={run.id} short />
+                    <RunLink id={run.id} />
                   </td>
                   <td>
                     <Link className="name" href={`/workflows/${run.workflow}`}>

@@ -21,7 +21,7 @@ function WaitTable({ waits }: { waits: Wait[] }) {
       {waits.map((wait) => (
         <tr key={wait.id}>
           <td>
-            <RunLink id={wait.run} short />
+            <RunLink id={wait.run} />
           </td>
           <td className="breaks">
             <div className="name">{wait.node}</div>

@@ -41,7 +41,7 @@ function RunView({ progress }: { progress: Progress }) {
       )}
       {run.parent && (
         <span>
-          Called by <RunLink id={run.parent} short />
+          Called by <RunLink id={run.parent} />
         </span>
       )}
     </div>

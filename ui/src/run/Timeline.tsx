@@ -1,6 +1,6 @@
 // A run's steps in order, each with a bar for the time it spent at its node.
 
-import { ChevronRight, Hourglass } from "lucide-react";
+import { ChevronRight, CircleX, Hourglass } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import type { NodeError, Step, Wait } from "../api/types";
 import { Button } from "../components/Button";
@@ -77,6 +77,20 @@ function WaitRow({ wait, now, scale }: { wait: Wait; now: number; scale: Scale }
   );
 }
 
+function FailureRow({ node, place }: { node: string; place: ReturnType<Scale> }) {
+  return (
+    <li className="step" data-tone="failed">
+      <CircleX className="toned" />
+      <span className="step-name clip">
+        <strong>{node}</strong> <span className="toned">failed</span>
+      </span>
+      <span className="track">
+        <span className="bar" data-tone="failed" style={place} />
+      </span>
+    </li>
+  );
+}
+
 const atOnce = 100;
 
 /** With `only`, the steps and waits of that one node. */
@@ -87,6 +101,7 @@ export function Timeline({ progress, only }: { progress: Progress; only?: string
   const mine = ({ node }: { node: string }) => only === undefined || node === only;
   const steps = progress.steps.filter(mine);
   const waits = progress.waits.filter(mine);
+  const failed = run.status === "failed" && run.error?.node && mine({ node: run.error.node }) ? run.error.node : "";
 
   const start = Date.parse(run.startedAt);
   const last = Date.parse(run.endedAt ?? progress.steps.at(-1)?.at ?? run.startedAt);
@@ -94,11 +109,16 @@ export function Timeline({ progress, only }: { progress: Progress; only?: string
     ? last
     : Math.max(now, last, ...progress.waits.map((wait) => Date.parse(wait.dueAt ?? run.startedAt)));
   const share = (time: number) => Math.min(100, Math.max(0, (100 * (time - start)) / Math.max(1, end - start)));
-  const scale: Scale = (from, to) => ({ left: `${share(from)}%`, width: `${Math.max(0, share(to) - share(from))}%` });
+  // A bar is never narrower than a dot, so the axis ends a dot short of the track.
+  const along = (part: number) => `(100% - 10px) * ${Math.max(0, part) / 100}`;
+  const scale: Scale = (from, to) => ({
+    left: `calc(${along(share(from))})`,
+    width: `calc(${along(share(to) - share(from))} + 10px)`,
+  });
 
   const gapBefore = (step: Step): ReactNode =>
     step.skipped ? <li className="card-note">{plural(step.skipped, "step")} here are no longer kept.</li> : null;
-  if (steps.length + waits.length === 0) {
+  if (steps.length + waits.length === 0 && !failed) {
     return <p className="card-note">{only === undefined ? "No item has left a node." : `No item has left ${only}.`}</p>;
   }
   return (
@@ -124,6 +144,7 @@ export function Timeline({ progress, only }: { progress: Progress; only?: string
         {waits.map((wait) => (
           <WaitRow key={wait.id} wait={wait} now={now} scale={scale} />
         ))}
+        {failed && <FailureRow node={failed} place={scale(end, end)} />}
       </ol>
     </div>
   );

@@ -36,12 +36,12 @@ export function WaitsFor({ wait: { kind, key, form, resumeUrl, dueAt } }: { wait
   if (kind === "call" && key)
     return (
       <>
-        The child run <RunLink id={key} short />
+        The child run <RunLink id={key} />
       </>
     );
   let phrase = phrases[kind] ?? `Its ${kind} node to finish`;
   if (kind === "wait" && key) phrase = "A signal on";
-  else if (kind === "wait") phrase = resumeUrl || !dueAt ? "A request to its link" : "Its time to come";
+  else if (kind === "wait") phrase = resumeUrl || !dueAt ? "A request to its link" : "A set time";
   return (
     <>
       {phrase} {key && <code className="key">{key}</code>}
@@ -76,6 +76,8 @@ export function WaitCard({ wait }: { wait: Wait }) {
             <>
               <Time at={wait.dueAt} /> <Countdown to={wait.dueAt} />
             </>
+          ) : wait.kind === "pace" ? (
+            "Those ahead of it have left"
           ) : (
             "No deadline"
           )}
