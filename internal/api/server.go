@@ -167,14 +167,17 @@ func (s *Server) serveHealth(x *exchange, r *http.Request) {
 
 func (s *Server) serveHook(x *exchange, r *http.Request) {
 	hooked, err := s.Engine.Hook(r.Context(), r, strings.TrimPrefix(r.URL.EscapedPath(), hookPrefix), x.body)
-	switch {
-	case err != nil:
+	if err != nil {
 		s.explainInPublic("webhook", err).write(x)
-	case hooked.Answer != nil:
-		writeJSON(x, http.StatusOK, hooked.Answer)
-	default:
-		writeJSON(x, http.StatusAccepted, started{ID: hooked.Run})
+		return
 	}
+	if hooked.Asking {
+		if answer := s.Engine.AwaitAnswer(r.Context(), hooked.Run); answer != nil {
+			writeJSON(x, http.StatusOK, answer)
+			return
+		}
+	}
+	writeJSON(x, http.StatusAccepted, started{ID: hooked.Run})
 }
 
 func isRead(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }

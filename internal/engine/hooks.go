@@ -135,8 +135,8 @@ func (t *routeTable) find(method, escapedPath string) (*route, map[string]string
 // Hooked is the run that a webhook has started.
 type Hooked struct {
 	Run string
-	// Answer is nil unless the webhook waits for one, and it came in time.
-	Answer node.Item
+	// Asking is set if the webhook replies with the run's answer.
+	Asking bool
 }
 
 // Hook starts a run for a request to a webhook. path is escaped, and follows /hooks/.
@@ -153,10 +153,8 @@ func (e *Engine) Hook(ctx context.Context, request *http.Request, path string, b
 		case errors.Is(err, errOutdated) && tries < 10:
 		case err != nil:
 			return Hooked{}, err
-		case b.asking:
-			return Hooked{Run: formatRun(id), Answer: e.awaitAnswer(ctx, id)}, nil
 		default:
-			return Hooked{Run: formatRun(id)}, nil
+			return Hooked{Run: formatRun(id), Asking: b.asking}, nil
 		}
 	}
 }
@@ -187,20 +185,28 @@ func (e *Engine) accept(ctx context.Context, request *http.Request, path string,
 	return beginning{revisionID: revisionID{w.Name, w.Revision}, node: route.Node, input: item, asking: hook.Answer}, err
 }
 
-// awaitAnswer returns nil if the run ends without an answer, or takes too long. The run is stored either way.
-func (e *Engine) awaitAnswer(ctx context.Context, id int64) (answer node.Item) {
+// Answer is the first answer of a run that is being asked, or nil. settled is false while one may yet come.
+func (e *Engine) Answer(ctx context.Context, id string) (answer node.Item, settled bool, err error) {
+	r := e.store.Read(ctx)
+	run, state, err := readRun(r, id)
+	switch {
+	case err != nil:
+		return nil, false, err
+	case state.Answer == nil:
+		return nil, !run.Status.Live(), nil
+	case state.Answer.Blob == 0:
+		return state.Answer.Inline, true, nil
+	}
+	return r.Blob(run.ID, state.Answer.Blob), true, r.Err()
+}
+
+// AwaitAnswer returns nil if the run ends without an answer, or takes too long. The run goes on either way.
+func (e *Engine) AwaitAnswer(ctx context.Context, id string) (answer node.Item) {
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
-	_ = e.hold(ctx, id, func() (bool, error) {
-		r := e.store.Read(ctx)
-		run, state, err := readRun(r, formatRun(id))
-		if err != nil || state.Answer == nil {
-			return err == nil && !run.Status.Live(), err
-		}
-		if answer = state.Answer.Inline; state.Answer.Blob != 0 {
-			answer = r.Blob(id, state.Answer.Blob)
-		}
-		return true, nil
+	_ = e.hold(ctx, parseRun(id), func() (settled bool, err error) {
+		answer, settled, err = e.Answer(ctx, id)
+		return settled, err
 	})
 	return answer
 }

@@ -25,8 +25,6 @@ type stage struct {
 	*scenario
 	engine  *engine.Engine
 	outside *outside
-	// committed gets a hint after each of the engine's commits.
-	committed chan struct{}
 	// hook is the latest webhook request, or nil.
 	hook *hook
 	// foreseen are the failed runs that an expectation has matched.
@@ -66,10 +64,7 @@ func (sc *scenario) play(ctx context.Context) result {
 
 // onStage calls use with a new engine that has the scenario's workflows, and then throws it away.
 func (sc *scenario) onStage(ctx context.Context, use func(*stage) error) (err error) {
-	s := &stage{
-		scenario: sc, outside: &outside{replies: sc.replies, used: map[*reply]int{}},
-		committed: make(chan struct{}, 1), foreseen: map[string]bool{},
-	}
+	s := &stage{scenario: sc, outside: &outside{replies: sc.replies, used: map[*reply]int{}}, foreseen: map[string]bool{}}
 	types, err := node.NewRegistry(nodes.All(nodes.Outside{HTTP: s.outside, Mail: s.outside.mail})...)
 	if err != nil {
 		return err
@@ -86,20 +81,11 @@ func (sc *scenario) onStage(ctx context.Context, use func(*stage) error) (err er
 	s.engine, err = engine.Open(ctx, engine.Config{
 		Backend: backend, Types: types, Secrets: sc.secrets, Log: slog.New(slog.DiscardHandler), Clock: sc.clock, PublicURL: publicURL,
 		Retention: when.Longest, // expectations look back to the beginning
-		Observe: engine.Observer{Commit: func(time.Duration, int) {
-			select {
-			case s.committed <- struct{}{}:
-			default:
-			}
-		}},
 	})
 	if err != nil {
 		return err
 	}
-	defer func() {
-		s.hook.hangUp()
-		err = errors.Join(err, s.engine.Close(ctx))
-	}()
+	defer func() { err = errors.Join(err, s.engine.Close(ctx)) }()
 	for _, w := range sc.workflows {
 		if _, err := s.engine.SaveWorkflow(ctx, engine.Save{Source: w.source}); err != nil {
 			return fmt.Errorf("saving %s: %w", w.Name, err)
