@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bide/bide/flow"
+	"github.com/bide/bide/internal/flowfile"
 	"github.com/bide/bide/internal/rawjson"
 )
 
 // withCallees reads a workflow, and after it those in its folder that it may
 // call, however indirectly. Other files there can do the run no harm.
 func withCallees(cmd *cobra.Command, path string) ([]workflowFile, error) {
-	if isScenario(path) {
+	if flowfile.IsScenario(path) {
 		return nil, usagef("%s is a scenario; play it with 'bide test'", path)
 	}
 	types := builtInTypes()
@@ -65,10 +66,10 @@ func readFolder(dir string) []workflowFile {
 	var named, others []workflowFile
 	entries, _ := os.ReadDir(dir) // a callee that is not found fails its node
 	for _, entry := range entries {
-		if entry.IsDir() || !isWorkflowName(entry.Name()) {
+		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !flowfile.IsWorkflow(entry.Name()) {
 			continue
 		}
-		file, stem := readWorkflow(filepath.Join(dir, entry.Name())), strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name()))
+		file, stem := readWorkflow(filepath.Join(dir, entry.Name())), flowfile.Stem(entry.Name())
 		switch {
 		case file.name == stem:
 			named = append(named, file)

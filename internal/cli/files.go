@@ -3,16 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bide/bide/flow"
+	"github.com/bide/bide/internal/flowfile"
 	"github.com/bide/bide/internal/nodes"
 	"github.com/bide/bide/node"
 )
@@ -38,15 +36,10 @@ type workflowFile struct {
 }
 
 func readWorkflow(path string) workflowFile {
-	f := workflowFile{path: path}
-	file, err := os.Open(path)
-	if err == nil {
-		// That is far enough past the limit for the parser to refuse it.
-		f.source, err = io.ReadAll(io.LimitReader(file, 8*flow.MaxBytes))
-		_ = file.Close()
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		f.problems = flow.Problems{{Message: failure.Err.Error()}}
+	source, err := flowfile.Read(path)
+	f := workflowFile{path: path, source: source}
+	if err != nil {
+		f.problems = flow.Problems{{Message: err.Error()}}
 		return f
 	}
 	document, err := flow.Decode(f.source)
@@ -72,10 +65,10 @@ func findWorkflows(cmd *cobra.Command, paths []string) ([]workflowFile, error) {
 	for _, path := range paths {
 		found := []string{path}
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			if found, err = workflowsBelow(path); err != nil {
-				return nil, err
+			if found, err = flowfile.Below(path, flowfile.IsWorkflow); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
 			}
-		} else if isScenario(path) {
+		} else if flowfile.IsScenario(path) {
 			remark(cmd, "Skipping %s: it is a scenario, for 'bide test'.", path)
 			continue
 		}
@@ -90,30 +83,6 @@ func findWorkflows(cmd *cobra.Command, paths []string) ([]workflowFile, error) {
 		return nil, usagef("there is no workflow file (.yaml, .yml or .json) in %s", strings.Join(paths, ", "))
 	}
 	return files, nil
-}
-
-func workflowsBelow(dir string) (paths []string, err error) {
-	err = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return fmt.Errorf("%s: %w", dir, err)
-		case entry.IsDir() && path != "." && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case !entry.IsDir() && isWorkflowName(entry.Name()):
-			paths = append(paths, filepath.Join(dir, path))
-		}
-		return nil
-	})
-	return paths, err
-}
-
-func isWorkflowName(name string) bool {
-	known := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
-	return known && !strings.HasPrefix(name, ".") && !isScenario(name)
-}
-
-func isScenario(path string) bool {
-	return strings.HasSuffix(strings.ToLower(strings.TrimSuffix(path, filepath.Ext(path))), ".test")
 }
 
 // fileProblem is a problem and the file that has it.

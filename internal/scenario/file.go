@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bide/bide/flow"
+	"github.com/bide/bide/internal/flowfile"
 	"github.com/bide/bide/internal/nodes"
 	"github.com/bide/bide/internal/secret"
 	"github.com/bide/bide/node"
@@ -49,7 +50,7 @@ type workflow struct {
 
 // readFile returns a file's scenarios, or else its problems and those of its workflows.
 func readFile(path string) ([]*scenario, []string) {
-	source, err := readSource(path)
+	source, err := flowfile.Read(path)
 	if err != nil {
 		return nil, located(path, err)
 	}
@@ -87,7 +88,7 @@ func located(path string, err error) (lines []string) {
 func (r *reader) readWorkflows(path string, root *flow.Value) (elsewhere []string) {
 	tested := root.Get("workflow")
 	if !given(tested) {
-		name := stem(stem(path))
+		name := flowfile.Stem(flowfile.Stem(path))
 		beside := existing(name)
 		if len(beside) != 1 {
 			r.problem(root.Position, "exactly one of %s.yaml, .yml and .json has to be beside this file, or else name the workflow's file under workflow",
@@ -126,7 +127,7 @@ func readWorkflow(path string) (*workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, err := readSource(path)
+	source, err := flowfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
