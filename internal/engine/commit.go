@@ -134,10 +134,10 @@ func (t *turn) writeRows(tx *coord.Tx, run *store.Run) {
 func (t *turn) report() {
 	e := t.engine
 	for _, line := range t.logs {
-		e.log.Info(line.message, "workflow", t.plan.Name, "run", formatRun(t.run), "node", line.node)
+		e.log.Info(string(HideLinks([]byte(line.message))), "workflow", t.plan.Name, "run", formatRun(t.run), "node", line.node)
 	}
 	if cause := t.state.Error; t.ending == store.Failed {
-		e.log.Warn("a run failed", "workflow", t.plan.Name, "run", formatRun(t.run), "node", cause.Node, "code", cause.Code, "error", cause.Message)
+		e.log.Warn("a run failed", "workflow", t.plan.Name, "run", formatRun(t.run), "node", cause.Node, "code", cause.Code, "error", string(HideLinks([]byte(cause.Message))))
 	}
 	if e.observe.Wake != nil {
 		for _, r := range t.expired {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"encoding/base32"
 	"encoding/base64"
 	"encoding/binary"
@@ -81,11 +83,32 @@ func pageOf[R, T any](rows []R, more bool, view func(R) T, number func(R) int64)
 	return page
 }
 
-// nameCursor makes a cursor of a name, which may hold anything, that can be put in a URL as it is.
-func nameCursor(name string) string { return base64.RawURLEncoding.EncodeToString([]byte(name)) }
+// nameCursor makes a cursor of a name. It is sealed, since a workflow may have put a resume link in the name.
+func (e *Engine) nameCursor(name string) string {
+	if name == "" {
+		return ""
+	}
+	return base64.RawURLEncoding.EncodeToString(e.cursorSeal().Seal(nil, nil, []byte(name), nil))
+}
 
-// name reads a cursor that [nameCursor] made. Any other starts the list somewhere.
-func (p Paging) name() string {
-	name, _ := base64.RawURLEncoding.DecodeString(p.Cursor)
-	return string(name)
+// cursorName reads a cursor that [Engine.nameCursor] made.
+func (e *Engine) cursorName(p Paging) (string, error) {
+	if p.Cursor == "" {
+		return "", nil
+	}
+	name, err := base64.RawURLEncoding.DecodeString(p.Cursor)
+	if err == nil {
+		name, err = e.cursorSeal().Open(nil, nil, name, nil)
+	}
+	if err != nil {
+		return "", p.badCursor()
+	}
+	return string(name), nil
+}
+
+func (e *Engine) cursorSeal() cipher.AEAD {
+	// Neither fails with a key of 16 bytes.
+	block, _ := aes.NewCipher(e.sign([]byte("cursor")))
+	seal, _ := cipher.NewGCMWithRandomNonce(block)
+	return seal
 }

@@ -14,8 +14,12 @@ const shownLines = 100
 
 // Limiters lists the limiters that are in use or have overflowed, by name.
 func (e *Engine) Limiters(ctx context.Context, p Paging) (page Page[Limiter], err error) {
+	after, err := e.cursorName(p)
+	if err != nil {
+		return page, err
+	}
 	r, now := e.store.Read(ctx), e.store.Now()
-	limiters, more := coord.Limiters(r, p.name(), p.limit(), shownLines)
+	limiters, more := coord.Limiters(r, after, p.limit(), shownLines)
 	for _, l := range limiters {
 		view := Limiter{Name: l.Name, Depth: l.Depth, Bypassed: l.Bypassed, Diverted: l.Diverted, Dropped: l.Dropped}
 		var next int64
@@ -25,9 +29,10 @@ func (e *Engine) Limiters(ctx context.Context, p Paging) (page Page[Limiter], er
 			view.Lines = append(view.Lines, Line{Key: line.Key, Depth: line.Depth, NextRelease: store.Time(release)})
 		}
 		view.NextRelease = optionalTime(next)
-		if page.Items = append(page.Items, view); more {
-			page.Next = nameCursor(l.Name)
-		}
+		page.Items = append(page.Items, view)
+	}
+	if more && len(limiters) > 0 {
+		page.Next = e.nameCursor(limiters[len(limiters)-1].Name)
 	}
 	return page, r.Err()
 }

@@ -20,7 +20,7 @@ const tokenStart = "bidelink"
 
 var (
 	tokenText = base64.RawURLEncoding.Strict()
-	anyToken  = regexp.MustCompile(tokenStart + `[\w-]{8,}`)
+	anyToken  = regexp.MustCompile("(?i)" + tokenStart + `[\w-]{8,}`)
 )
 
 func (e *Engine) token(id store.BranchID) string {

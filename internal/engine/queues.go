@@ -42,12 +42,16 @@ func (e *Engine) Queue(ctx context.Context, id string) (Queue, error) {
 
 // Queues lists the queues by id.
 func (e *Engine) Queues(ctx context.Context, p Paging) (page Page[Queue], err error) {
+	after, err := e.cursorName(p)
+	if err != nil {
+		return page, err
+	}
 	r := e.store.Read(ctx)
-	queues, next := coord.Queues(r, p.name(), p.limit())
+	queues, next := coord.Queues(r, after, p.limit())
 	for _, q := range queues {
 		page.Items = append(page.Items, Queue(q))
 	}
-	page.Next = nameCursor(next)
+	page.Next = e.nameCursor(next)
 	return page, r.Err()
 }
 

@@ -117,6 +117,10 @@ func (s state) limiters(ctx context.Context, out sink) error {
 type sink chan<- prometheus.Metric
 
 func (out sink) send(d *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
+	// A workflow may name a queue or a limiter after a resume link.
+	for i, label := range labels {
+		labels[i] = string(engine.HideLinks([]byte(label)))
+	}
 	metric, err := prometheus.NewConstMetric(d, kind, value, labels...)
 	if err != nil {
 		metric = prometheus.NewInvalidMetric(d, err)
