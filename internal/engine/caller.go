@@ -170,7 +170,7 @@ func (c *caller) reply(call *call, outcome coord.Outcome) {
 		if !errors.Is(err, ErrUnavailable) {
 			outcome = internalFailure(err)
 		}
-		if !sleep(call.ctx, storePause) {
+		if !sleep(call.ctx, c.engine.pause(storePause)) {
 			nudge(c.woken)
 			return
 		}
@@ -194,7 +194,7 @@ func (c *caller) start() {
 				return
 			case <-c.woken:
 			case <-tick.C:
-				tick.Reset(time.Second)
+				tick.Reset(c.engine.pause(time.Second))
 			}
 			if c.needsCommit(realSince(renewed) >= renewEvery) && c.engine.write(c.alive, c.reconcile) == nil {
 				renewed = realNow()

@@ -18,6 +18,7 @@ const (
 	// While there is a backlog, latestTurns more are for the runs that fell due last, so that a burst holds up nobody else.
 	latestTurns = 32
 	maxAlarms   = 256
+	linger      = 50 * time.Millisecond
 
 	// idlePoll catches a change of the system's clock, and peerPoll what other servers store while hints are lost.
 	idlePoll  = time.Second
@@ -33,6 +34,8 @@ const (
 type dispatcher struct {
 	engine *Engine
 	woken  chan struct{}
+	// handover reaches a goroutine that has just finished a turn.
+	handover chan *dueRun
 	// asleepUntil is the time before which newly stored work has to wake it.
 	asleepUntil atomic.Int64
 	share       atomic.Pointer[store.Share]
@@ -48,7 +51,9 @@ type dispatcher struct {
 }
 
 func newDispatcher(e *Engine) *dispatcher {
-	d := &dispatcher{engine: e, woken: make(chan struct{}, 1), turns: map[int64]bool{}, alarms: map[string]bool{}}
+	d := &dispatcher{
+		engine: e, woken: make(chan struct{}, 1), handover: make(chan *dueRun), turns: map[int64]bool{}, alarms: map[string]bool{},
+	}
 	d.share.Store(&store.Share{Of: 1})
 	d.served.Store(new(realNow()))
 	return d
@@ -69,7 +74,7 @@ func (d *dispatcher) expect(due int64) {
 }
 
 func (d *dispatcher) run() {
-	e, poll := d.engine, idlePoll
+	e, poll := d.engine, d.engine.pause(idlePoll)
 	if e.store.Peers() != nil {
 		poll = peerPoll
 	}
@@ -142,21 +147,37 @@ func (d *dispatcher) admit(ids []int64, total int, backlog bool) {
 }
 
 func (d *dispatcher) serve(ids []int64) {
-	e := d.engine
-	for _, due := range e.readDue(ids) {
-		d.work.Go(func() {
-			again, err := e.takeTurn(due)
-			d.note(err)
-			d.mu.Lock()
-			again = again || err != nil || d.turns[due.id]
-			if delete(d.turns, due.id); d.backlog {
-				again = len(d.turns) <= maxTurns/2
-			}
-			d.mu.Unlock()
-			if again {
-				nudge(d.woken)
-			}
-		})
+	for _, due := range d.engine.readDue(ids) {
+		select {
+		case d.handover <- due:
+		default:
+			d.work.Go(func() { d.takeTurns(due) })
+		}
+	}
+}
+
+// takeTurns stays for further turns while they keep coming, since growing a new stack is a tenth of a turn's cost.
+func (d *dispatcher) takeTurns(due *dueRun) {
+	for idle := newTimer(linger); ; {
+		again, err := d.engine.takeTurn(due)
+		d.note(err)
+		d.mu.Lock()
+		again = again || err != nil || d.turns[due.id]
+		if delete(d.turns, due.id); d.backlog {
+			again = len(d.turns) <= maxTurns/2
+		}
+		d.mu.Unlock()
+		if again {
+			nudge(d.woken)
+		}
+		idle.Reset(linger)
+		select {
+		case due = <-d.handover:
+		case <-idle.C:
+			return
+		case <-d.engine.serving.Done():
+			return
+		}
 	}
 }
 

@@ -59,6 +59,8 @@ type Config struct {
 	Observe   Observer
 	// NoTriggers saves workflows without their webhooks, schedules and consumers.
 	NoTriggers bool
+	// Recheck, unless 0, replaces every pause before the store is tried or read again, so that tests of faults are quick.
+	Recheck time.Duration
 }
 
 // Observer is told what the engine does. Its members may be nil, and must not block.
@@ -78,6 +80,7 @@ type Engine struct {
 	publicURL  string
 	retention  time.Duration
 	noTriggers bool
+	recheck    time.Duration
 	// manual is nil on the real clock. Whoever moves it holds advancing.
 	manual    *store.Clock
 	advancing chan struct{}
@@ -103,7 +106,7 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 	e := &Engine{
 		types: c.Types, secrets: c.Secrets, log: cmp.Or(c.Log, slog.Default()), observe: c.Observe, publicURL: c.PublicURL,
 		retention: cmp.Or(c.Retention, defaultRetention), noTriggers: c.NoTriggers, manual: c.SharedClock,
-		advancing: make(chan struct{}, 1), heavy: make(chan struct{}, heavyTurns),
+		advancing: make(chan struct{}, 1), heavy: make(chan struct{}, heavyTurns), recheck: c.Recheck,
 	}
 	if !c.Clock.IsZero() {
 		e.manual = &store.Clock{}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -31,5 +32,8 @@ func (e *Engine) rest(err error) {
 	if !errors.Is(err, context.Canceled) && (now < last || now > last+5) && e.complained.CompareAndSwap(last, now) {
 		e.log.Error("work is waiting for the store", "error", err)
 	}
-	sleep(e.serving, storePause)
+	sleep(e.serving, e.pause(storePause))
 }
+
+// pause is how long to leave the store alone, where that is usually some time.
+func (e *Engine) pause(usual time.Duration) time.Duration { return cmp.Or(e.recheck, usual) }

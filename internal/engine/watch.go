@@ -67,7 +67,7 @@ func (e *Engine) hold(ctx context.Context, topic int64, done func() (bool, error
 	changed, stop := e.watchers.watch(topic)
 	defer stop()
 	// The poll covers a commit that was stored but not acknowledged.
-	for poll := newTimer(time.Second); ; poll.Reset(time.Second) {
+	for poll := newTimer(e.pause(time.Second)); ; poll.Reset(e.pause(time.Second)) {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
