@@ -1,0 +1,193 @@
+package simulation
+
+import (
+	"context"
+	"encoding/base32"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/bide/bide/internal/store"
+)
+
+var errInjected = fmt.Errorf("%w: an injected fault", store.ErrUnavailable)
+
+// fault makes a commit report a failure, after skip others have passed.
+type fault struct {
+	skip int
+	// stored says that the commit happens all the same, and fatal that the server dies with it.
+	stored, fatal bool
+}
+
+// fromUser marks the context of a request, which is served while due work is stalled.
+type fromUser struct{}
+
+// faultyBackend is one life of a server's connection to the store.
+type faultyBackend struct {
+	store.Backend
+	journal *journal
+	stalled *atomic.Bool
+	dead    atomic.Bool
+	// died is called when a fault has killed it.
+	died func()
+
+	mu     sync.Mutex
+	faults []fault
+}
+
+func (b *faultyBackend) Query(ctx context.Context, sql string, args []any, each func(store.Row) error) error {
+	if b.dead.Load() || b.stalled.Load() && ctx.Value(fromUser{}) == nil {
+		return errInjected
+	}
+	return b.Backend.Query(ctx, sql, args, each)
+}
+
+func (b *faultyBackend) Begin(ctx context.Context) (store.Transaction, error) {
+	if b.dead.Load() {
+		return nil, errInjected
+	}
+	tx, err := b.Backend.Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &faultyTransaction{Transaction: tx, backend: b}, nil
+}
+
+// Close leaves the connections to the next life, since opening them takes longer than a whole script.
+func (b *faultyBackend) Close() error { return nil }
+
+func (b *faultyBackend) arm(faults []fault) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.faults = faults
+}
+
+func (b *faultyBackend) strikes() (f fault, now bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.faults) == 0 {
+		return f, false
+	}
+	if b.faults[0].skip--; b.faults[0].skip >= 0 {
+		return f, false
+	}
+	f, b.faults = b.faults[0], b.faults[1:]
+	return f, true
+}
+
+type faultyTransaction struct {
+	store.Transaction
+	backend *faultyBackend
+	rows    []writtenRow
+}
+
+type writtenRow struct {
+	bulk   *store.Bulk
+	values []any
+}
+
+// number is the value of a column, if the row has it.
+func (r writtenRow) number(column string) (n int64, ok bool) {
+	if i := slices.Index(slices.Concat(r.bulk.Key, r.bulk.Columns), column); i >= 0 {
+		n, ok = r.values[i].(int64)
+	}
+	return n, ok
+}
+
+func (t *faultyTransaction) Bulk(ctx context.Context, b *store.Bulk, values []any) error {
+	for row := range slices.Chunk(slices.Clone(values), b.Width()) {
+		t.rows = append(t.rows, writtenRow{b, row})
+	}
+	return t.Transaction.Bulk(ctx, b, values)
+}
+
+func (t *faultyTransaction) Commit(ctx context.Context) error {
+	b := t.backend
+	f, struck := b.strikes()
+	if b.dead.Load() {
+		return errInjected
+	}
+	if !struck || f.stored {
+		b.journal.record(t.rows) // under the write lock, so that ticks have the order of commits
+		if err := t.Transaction.Commit(ctx); err != nil || !struck {
+			return err
+		}
+	}
+	if f.fatal {
+		b.dead.Store(true)
+		b.died()
+	}
+	return errInjected
+}
+
+// journal puts requests and commits in one order, by giving out ticks. What
+// happened within one commit has no order.
+type journal struct {
+	ticks atomic.Int64
+
+	mu   sync.Mutex
+	runs map[string]*runTicks
+}
+
+// runTicks says in which commits the things in a run's history were stored.
+type runTicks struct {
+	started, ended int64
+	// steps has a tick for each step.
+	steps []int64
+	// loose is set if it has been retried, or a turn ran out of real time. The
+	// step before a wait then no longer says when that took its place in a line.
+	loose bool
+}
+
+var runIDs = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+func (j *journal) run(number int64) *runTicks {
+	id := runIDs.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(number))) //nolint:gosec // ids are positive
+	if j.runs[id] == nil {
+		j.runs[id] = &runTicks{}
+	}
+	return j.runs[id]
+}
+
+func (j *journal) record(rows []writtenRow) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	tick, putOff := j.ticks.Add(1), map[store.BranchID]bool{}
+	for _, row := range rows {
+		run, _ := row.number("run")
+		switch row.bulk.Table {
+		case "runs":
+			id, _ := row.number("id")
+			if ended, ok := row.number("ended"); ok {
+				j.run(id).written(tick, ended != 0)
+			}
+		case "history":
+			last, _ := row.number("last")
+			for r := j.run(run); int64(len(r.steps)) < last; {
+				r.steps = append(r.steps, tick)
+			}
+		case "branches":
+			n, _ := row.number("n")
+			state, stored := row.number("state")
+			putOff[store.BranchID{Run: run, N: n}] = stored && store.State(state) == store.Ready
+		}
+	}
+	for id, ready := range putOff {
+		if r := j.run(id.Run); ready && len(r.steps) > 0 && r.ended == 0 {
+			r.loose = true
+		}
+	}
+}
+
+func (r *runTicks) written(tick int64, ended bool) {
+	if r.started == 0 {
+		r.started = tick
+	}
+	if ended && r.ended == 0 {
+		r.ended = tick
+	} else if !ended && r.ended != 0 {
+		r.ended, r.loose = 0, true
+	}
+}

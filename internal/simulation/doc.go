@@ -1,0 +1,20 @@
+// Package simulation tests the real engine, on real stores, under faults. It has only tests.
+//
+// A seed gives a script: random workflows, and a list of operations on them,
+// many of which are issued side by side. The engines' backends are wrapped, so
+// that a commit can fail or be the server's last, before or after it is stored,
+// and so that due work can be held up while requests are still served.
+//
+// Races are real, so the model does not predict one outcome. It is given what
+// users could see (replies, histories, queues and outside calls) and the order
+// of the commits, and decides whether the rules allow that. It shares no code
+// with the engine.
+//
+// A seed that breaks a rule is printed with the shortest script found that still
+// breaks one. To run many seeds, or one of them many times:
+//
+//	go test ./internal/simulation -run 'Simulation/sqlite' -seeds 10000 -timeout 1h
+//	go test ./internal/simulation -run 'Simulation/postgres' -first 17 -seeds 1 -count 50
+//
+// With TMPDIR on a memory file system, they take a fraction of the time.
+package simulation

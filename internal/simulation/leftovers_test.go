@@ -1,0 +1,116 @@
+package simulation
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+
+	"github.com/bide/bide/internal/store"
+)
+
+// runTables hold what belongs to runs and goes with them, and otherTables the rest.
+var (
+	runTables   = []string{"runs", "branches", "parts", "blobs", "refs", "history", "cursors", "signals"}
+	otherTables = []string{"workflows", "revisions", "objects", "elements", "counts"}
+)
+
+func (w *world) emptyStore() {
+	tx, err := w.backends[0].Begin(w.ctx)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	defer tx.Rollback()
+	for _, table := range append(otherTables, runTables...) {
+		if err := tx.Exec(w.ctx, "DELETE FROM "+table, nil); err != nil {
+			w.t.Fatal(err)
+		}
+	}
+	if err := tx.Commit(w.ctx); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *world) query(sql string, each func(store.Row) error) {
+	if err := w.backends[0].Query(w.ctx, sql, nil, each); err != nil {
+		w.errorf("%s: %v", sql, err)
+	}
+}
+
+func (w *world) expectNone(rows string) {
+	w.query("SELECT count(*) FROM "+rows, func(row store.Row) error {
+		var n int64
+		err := row.Scan(&n)
+		if n > 0 {
+			w.errorf("%d rows are left in %s", n, rows)
+		}
+		return err
+	})
+}
+
+// checkNothingLeft looks at the store when all runs have ended, and again when they are past the retention time.
+func (w *world) checkNothingLeft(m *model) {
+	// A failed run keeps what it needs for a retry, and a decision is kept for its page.
+	ofOthers := fmt.Sprintf(" WHERE run NOT IN (SELECT id FROM runs WHERE status = %d)", store.Failed)
+	for _, table := range []string{"branches", "blobs", "refs"} {
+		w.expectNone(table + ofOthers)
+	}
+	w.query("SELECT data FROM parts"+ofOthers, func(row store.Row) error {
+		var data []byte
+		err := row.Scan(&data)
+		if !isReceipt(data) {
+			w.errorf("a list is left: %s", data)
+		}
+		return err
+	})
+	w.expectNone("branches WHERE line IS NOT NULL")
+	w.expectNone("runs WHERE due > 0")
+	w.expectNone("head WHERE sweeps <> 0")
+	w.checkCounters(m)
+	w.expectOnlyObjects("qTI")
+
+	w.advance(0, retention)
+	for _, table := range runTables {
+		w.expectNone(table)
+	}
+	w.expectNone(fmt.Sprintf("counts WHERE family IN (%d, %d)", store.RunCount, store.WaitCount))
+	w.expectOnlyObjects("qT")
+}
+
+func isReceipt(data []byte) bool { return bytes.HasPrefix(data, []byte(`{"form":`)) }
+
+// expectOnlyObjects allows the objects with some first letters: q for queues, T for triggers and I for the keys of starts.
+func (w *world) expectOnlyObjects(letters string) {
+	w.query("SELECT name, data FROM objects", func(row store.Row) error {
+		var name, data []byte
+		err := row.Scan(&name, &data)
+		if err == nil && (!bytes.ContainsAny(name[:1], letters) || bytes.Contains(data, []byte(`"busy"`))) {
+			w.errorf("the object %q is left: %s", name, data)
+		}
+		return err
+	})
+}
+
+func (w *world) checkCounters(m *model) {
+	w.expectNone(fmt.Sprintf("counts WHERE family = %d OR family = %d AND name IN ('depth', 'lines')", store.WaitCount, store.LimiterCount))
+	rows, counted := map[string]int64{}, map[string]int64{}
+	w.query("SELECT workflow, status FROM runs", func(row store.Row) error {
+		var workflow string
+		var status store.Status
+		err := row.Scan(&workflow, (*int64)(&status))
+		rows[workflow+" "+status.String()]++
+		return err
+	})
+	w.query(fmt.Sprintf("SELECT scope, name, n FROM counts WHERE family = %d", store.RunCount), func(row store.Row) error {
+		var workflow []byte
+		var status string
+		var n int64
+		err := row.Scan(&workflow, &status, &n)
+		counted[string(workflow)+" "+status] = n
+		return err
+	})
+	if !maps.Equal(rows, counted) {
+		w.errorf("the runs are %v, and are counted as %v", rows, counted)
+	}
+	queued := len(m.elements(workQueue)) + len(m.elements(jobsQueue+".dead"))
+	w.expectNone(fmt.Sprintf("(SELECT count(*) AS n FROM elements) AS stored WHERE n <> %d", queued))
+}

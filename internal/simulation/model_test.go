@@ -1,0 +1,294 @@
+package simulation
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/node"
+)
+
+// rootToken is the token outside any loop. Each round adds its index.
+const rootToken = "r"
+
+// moment is when something was stored, by the clock, the journal and its run's history.
+type moment struct {
+	at   time.Duration
+	tick int64
+	step int
+}
+
+var endless = moment{never, math.MaxInt64, math.MaxInt}
+
+// item has the fields that the model reads, of whichever item.
+type item struct {
+	Run, Token, By string
+	ID, Caller     string
+	Element        json.RawMessage
+	Attempt        int
+	Reminder       int
+	Items, Results []item
+	Error          *node.Error
+}
+
+// elements are those of a take, or of a consumer's run.
+func (i item) elements() (ids []string) {
+	if json.Unmarshal(i.Element, &ids) != nil && i.Element != nil {
+		return []string{strings.Trim(string(i.Element), `"`)}
+	}
+	return ids
+}
+
+// exit is an item that left a node.
+type exit struct {
+	moment
+	run          *run
+	node, output string
+	item         item
+	text         string
+}
+
+type run struct {
+	engine.Run
+	runTicks
+	program    *program
+	start, end moment
+	// input is the item of its first marker.
+	input  item
+	exits  []*exit
+	visits []*visit
+	// marks has the exit that each marker followed, by the marker and token, until a visit accounts for it.
+	marks map[[2]string]*exit
+}
+
+// visit is one item's stay at a block.
+type visit struct {
+	*block
+	run   *run
+	token string
+	// end is its exit, or else when it was withdrawn, or else endless.
+	enter, end moment
+	// exit has no output unless it left the node.
+	exit   exit
+	rounds []round
+	// inside are all the visits within its bodies.
+	inside []*visit
+}
+
+// round is one start of a body, and its last marker. Both are endless unless they came.
+type round struct {
+	token, last string
+	start, end  moment
+}
+
+func (v *visit) id() string { return v.run.ID + " " + v.token + " " + v.name }
+
+func (v *visit) withdrawn() bool { return v.exit.output == "" && v.end != endless }
+
+func (v *visit) String() string {
+	end := fmt.Sprintf("left by %q at %v (tick %d)", v.exit.output, v.end.at, v.end.tick)
+	if v.end == endless {
+		end = "still there"
+	}
+	return fmt.Sprintf("[%s, entered at %v (tick %d), %s]", v.id(), v.enter.at, v.enter.tick, end)
+}
+
+// model lays the runs' histories over their programs, and judges the result.
+type model struct {
+	*world
+	runs   []*run
+	visits []*visit
+}
+
+// read needs all work to have finished.
+func (w *world) read() *model {
+	m := &model{world: w}
+	programs := map[string]*program{}
+	for _, listed := range slices.Backward(w.listRuns(0, "")) {
+		r := &run{Run: listed, end: endless, marks: map[[2]string]*exit{}}
+		w.journal.mu.Lock()
+		r.runTicks = *w.journal.runs[r.ID]
+		w.journal.mu.Unlock()
+		if r.start = (moment{r.StartedAt.Sub(epoch), r.started, 0}); r.Ended() {
+			r.end = moment{r.EndedAt.Sub(epoch), r.ended, math.MaxInt}
+		}
+		revision := fmt.Sprint(r.Workflow, r.Revision)
+		w.insist(0, func(e *engine.Engine) error {
+			if programs[revision] == nil {
+				stored, err := e.Workflow(w.ctx, r.Workflow, r.Revision)
+				if err != nil {
+					return err
+				}
+				number, _ := strconv.Atoi(stored.Description)
+				programs[revision] = w.programs[number]
+			}
+			r.program = programs[revision]
+			return m.readSteps(e, r)
+		})
+		if r.program != nil {
+			m.follow(r)
+			m.runs, m.visits = append(m.runs, r), append(m.visits, r.visits...)
+		}
+	}
+	return m
+}
+
+func (m *model) readSteps(e *engine.Engine, r *run) error {
+	page, err := e.Steps(m.ctx, r.ID, everything)
+	if len(page.Items) != len(r.steps) {
+		return fmt.Errorf("the run %s has %d steps, but %d were stored (%w)", r.ID, len(page.Items), len(r.steps), err)
+	}
+	unmarked := map[string][]*exit{}
+	for i, step := range page.Items {
+		for _, text := range step.Items {
+			x := &exit{moment: moment{step.At.Sub(epoch), r.steps[i], i + 1}, run: r, node: step.Node, output: step.Output, text: string(text)}
+			_ = json.Unmarshal(text, &x.item) // the items of a split are numbers
+			if r.exits = append(r.exits, x); x.item.By != step.Node {
+				if step.Output != node.Notify {
+					unmarked[marker(step.Node)] = append(unmarked[marker(step.Node)], x)
+				}
+				continue
+			}
+			key := [2]string{step.Node, x.item.Token}
+			if r.marks[key] != nil {
+				m.errorf("the run %s passed %q twice with the token %s", r.ID, key[0], key[1])
+			}
+			r.marks[key] = x
+			if before := unmarked[step.Node]; len(before) > 0 {
+				r.marks[key], unmarked[step.Node] = before[len(before)-1], before[:len(before)-1]
+			}
+		}
+	}
+	return err
+}
+
+func (r *run) claim(name, token string) *exit {
+	defer delete(r.marks, [2]string{name, token})
+	return r.marks[[2]string{name, token}]
+}
+
+// follow finds a run's visits. Every marker has to belong to one, and the status has to fit them.
+func (m *model) follow(r *run) {
+	if head := r.marks[[2]string{r.program.head, rootToken}]; head != nil {
+		r.input = head.item
+	}
+	whole := m.walk(r, r.program.sequence, rootToken, r.end)
+	for key := range r.marks {
+		m.errorf("the run %s passed %q with the token %s, where nothing led", r.ID, key[0], key[1])
+	}
+	finished := whole.end != endless
+	switch {
+	case r.Status == engine.Running, !r.Ended() && (finished || whole.start == endless), r.Status == engine.Succeeded && !finished:
+		m.errorf("the run %s is %s, and finished is %t", r.ID, r.Status, finished)
+	case r.Status == engine.Failed && (!raises(r.visits) || r.Error.Code == node.ErrInternal):
+		m.errorf("the run %s failed without cause: %v", r.ID, r.Error)
+	}
+}
+
+// raises reports whether one of some visits may have ended in an error.
+func raises(visits []*visit) bool {
+	return slices.ContainsFunc(visits, func(v *visit) bool {
+		return v.withdrawn() && (v.kind == fail || (v.kind == request || v.kind == call) && !v.handled)
+	})
+}
+
+// walk follows a token through a sequence that was withdrawn, if it was still going, at cut.
+func (m *model) walk(r *run, s sequence, token string, cut moment) round {
+	result := round{token: token, last: s.head, start: endless, end: endless}
+	x := r.claim(s.head, token)
+	if x == nil {
+		return result
+	}
+	result.start = x.moment
+	for _, b := range s.blocks {
+		v := &visit{block: b, run: r, token: token, enter: x.moment, end: cut}
+		if x = r.claim(marker(b.name), token); x != nil {
+			v.exit, v.end, result.last = *x, x.moment, marker(b.name)
+		}
+		if v.enter.step > v.end.step || v.end.step > cut.step || v.end.tick > cut.tick {
+			m.errorf("%v is out of order, or went on after its withdrawal at tick %d", v, cut.tick)
+		}
+		r.visits = append(r.visits, v)
+		outer := len(r.visits)
+		for _, body := range b.bodies {
+			if b.kind != loop && b.kind != batch {
+				v.rounds = append(v.rounds, m.walk(r, body, token, v.end))
+			}
+			for i := range b.count {
+				v.rounds = append(v.rounds, m.walk(r, body, fmt.Sprint(token, ".", i), v.end))
+			}
+		}
+		if v.inside = r.visits[outer:]; x == nil {
+			return result
+		}
+	}
+	result.end = x.moment
+	return result
+}
+
+// outlasts reports whether something that ended at a moment was still there after the work due at a time.
+func (m *model) outlasts(end moment, due time.Duration) bool {
+	return due != never && end.at > m.served(due) && m.served(due) <= m.now()
+}
+
+// overstays is outlasts for a visit whose place in time is known exactly.
+func (m *model) overstays(v *visit, due time.Duration) bool {
+	return !v.run.loose && m.outlasts(v.end, due)
+}
+
+func (m *model) endsBy(v *visit, due time.Duration, why string) {
+	if m.overstays(v, due) {
+		m.errorf("%v should have ended at %v: %s", v, due, why)
+	}
+}
+
+// at lists the visits of some kinds of block with a key.
+func (m *model) at(key string, kinds ...kind) (visits []*visit) {
+	for _, v := range m.visits {
+		if v.key == key && slices.Contains(kinds, v.kind) {
+			visits = append(visits, v)
+		}
+	}
+	return visits
+}
+
+// left lists what left the nodes of a kind, including what was withdrawn before its marker.
+func (m *model) left(k kind, output string) (exits []*exit) {
+	for _, r := range m.runs {
+		for _, x := range r.exits {
+			if x.output == output && strings.TrimRight(x.node, "0123456789") == string(k) {
+				exits = append(exits, x)
+			}
+		}
+	}
+	return exits
+}
+
+// before reports whether one visit is known to have taken its place in a line before another.
+func before(a, b *visit) bool { return !a.run.loose && !b.run.loose && a.enter.tick < b.enter.tick }
+
+func (m *model) checkAll() {
+	m.checkRuns()
+	for _, v := range m.visits {
+		m.checkDeadline(v)
+		m.checkScope(v)
+	}
+	m.checkAnswers()
+	m.checkSignals()
+	m.checkCalls()
+	m.checkRequests()
+	m.checkWorkQueue()
+	m.checkConsumer()
+	m.checkBuffers()
+	for limiter := range paceInterval {
+		m.checkPace(limiter)
+	}
+	for key := range lockLimits {
+		m.checkLock(key)
+	}
+}

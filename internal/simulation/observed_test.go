@@ -1,0 +1,92 @@
+package simulation
+
+import (
+	"time"
+
+	"github.com/bide/bide/internal/engine"
+)
+
+// act is a request. If it took effect, that was at one time and between two ticks.
+type act struct {
+	at       time.Duration
+	from, to int64
+	// It has if it is sure, it has not if it was refused, and otherwise nobody knows.
+	sure, refused bool
+}
+
+// observed is what the users and the outside service have done and seen.
+type observed struct {
+	outages  []outage
+	saves    []saved
+	starts   []started
+	cancels  []cancelled
+	signals  []sent
+	answers  []answer
+	moves    []move
+	enqueues []enqueued
+	leases   []leased
+	controls []control
+	// requests are by the id of the visit that made them.
+	requests map[string][]sentRequest
+}
+
+type (
+	outage struct{ from, to time.Duration }
+	saved  struct {
+		act
+		workflow string
+		revision int
+	}
+	started struct {
+		act
+		run string
+	}
+	cancelled started
+	sent      struct {
+		act
+		message
+		id, key string
+	}
+	answer struct {
+		act
+		wait   engine.Wait
+		id     string
+		cancel bool
+	}
+	// move is of one wait, or of all on a key.
+	move struct {
+		act
+		wait  engine.Wait
+		key   string
+		until time.Duration
+	}
+	enqueued struct {
+		act
+		queue, id string
+	}
+	leased struct {
+		act
+		span time.Duration
+		id   string
+		ack  act
+	}
+	control struct {
+		act
+		limiter, action string
+		hold            time.Duration
+	}
+	sentRequest struct {
+		at  time.Duration
+		key string
+	}
+)
+
+// served is the time by which work that is due at another has been done: the same, unless an outage came between.
+func (o *observed) served(due time.Duration) time.Duration {
+	for _, gap := range o.outages {
+		if gap.from <= due && due < gap.to {
+			due = gap.to
+		}
+	}
+	return due
+}

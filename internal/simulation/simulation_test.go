@@ -1,0 +1,187 @@
+package simulation
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bide/bide/internal/store/storetest"
+)
+
+var (
+	seeds      = flag.Uint64("seeds", 0, "how many seeds each test plays on each store; 0 is a short run")
+	firstSeed  = flag.Uint64("first", 1, "the first seed")
+	shrinkTime = flag.Duration("shrink", 20*time.Second, "how long to look for a shorter script after a failure")
+)
+
+func TestMain(m *testing.M) { storetest.Main(m) }
+
+var (
+	scopes = []kind{loop, batch, attempt, all, first}
+	faults = []verb{doFault, doFault, doFault, doCrash, doStall, doStall, doOutage, doOutage}
+	basics = []verb{doStart, doStart, doStart, doStart, doAdvance, doAdvance, doAdvance, doAdvance, doAdvance, doAdvance, doCancel, doCancel}
+)
+
+// TestSimulation checks that no wait is lost, that each ends once and on time, that no
+// signal is missed, and that effects happen once inside and under one key outside.
+func TestSimulation(t *testing.T) {
+	everything := theme{
+		kinds: append([]kind{timer, delay, event, event, event, signal, approval, put, take, take, dequeue, pace, buffer, request, call, lock}, scopes...),
+		verbs: slices.Concat(basics, faults, []verb{
+			doSignal, doSignal, doReschedule, doAnswer, doMove, doRetry, doEdit, doEnqueue, doEnqueue, doLease, doControl,
+		}),
+	}
+	explore(t, 100, everything, playAndJudge)
+}
+
+// TestQueuesAndFlowControl has many runs contend for one kind of shared state.
+func TestQueuesAndFlowControl(t *testing.T) {
+	for name, shared := range map[string]theme{
+		"queue":  {kinds: []kind{put, put, take, take, take, dequeue}, verbs: []verb{doEnqueue, doEnqueue, doEnqueue, doEnqueue, doLease}},
+		"pace":   {kinds: []kind{pace, pace, pace}, verbs: []verb{doControl}},
+		"lock":   {kinds: []kind{lock, lock, lock}},
+		"buffer": {kinds: []kind{buffer, buffer, buffer}, verbs: []verb{doEdit}},
+	} {
+		shared.kinds = append(shared.kinds, timer, loop, attempt, first)
+		shared.verbs = slices.Concat(shared.verbs, basics, faults, []verb{doRetry})
+		t.Run(name, func(t *testing.T) { explore(t, 20, shared, playAndJudge) })
+	}
+}
+
+// TestRestartsChangeNothing plays nestings of scopes and waits twice: with crashes and store errors, and without.
+func TestRestartsChangeNothing(t *testing.T) {
+	nestings := theme{
+		kinds: append([]kind{timer, timer, delay, request, call}, scopes...), orderly: true,
+		verbs: []verb{doAdvance, doAdvance, doAdvance, doFault, doFault, doCrash},
+	}
+	explore(t, 20, nestings, func(s *site, troubled script) []string {
+		smooth := troubled
+		smooth.ops = slices.DeleteFunc(slices.Clone(smooth.ops), func(o op) bool { return o.verb != doAdvance && o.verb != doStart })
+		expected, problems := s.play(smooth)
+		if len(problems) > 0 {
+			return problems
+		}
+		actual, problems := s.play(troubled)
+		if len(problems) > 0 {
+			return problems
+		}
+		for _, result := range slices.Sorted(maps.Keys(expected.results())) {
+			if want, got := expected.results()[result], actual.results()[result]; want != got {
+				problems = append(problems, fmt.Sprintf("%s: %d times without faults, and %d with", result, want, got))
+			}
+		}
+		return problems
+	})
+}
+
+var runID = regexp.MustCompile(`\b[0-9a-z]{13}\b`)
+
+// results counts how the runs started by hand ended, and what left their nodes. It leaves
+// out ties: what happened at the instant of its withdrawal, and who won a race.
+func (m *model) results() map[string]int {
+	results := map[string]int{}
+	tied := map[*visit]bool{}
+	for _, v := range m.visits {
+		raced := v.kind == first || v.kind == loop && v.variant
+		for _, inner := range v.inside {
+			tied[inner] = tied[inner] || inner.end.at == v.end.at && (raced || v.exit.output != "done")
+		}
+		if v.run.Workflow != mainFlow || tied[v] {
+			continue
+		}
+		result := fmt.Sprintf("%s %s left by %q at %v", v.token, v.name, v.exit.output, v.end.at)
+		if !raced && v.kind != batch {
+			result += " with " + runID.ReplaceAllString(v.exit.text, "ID")
+		}
+		results[result]++
+	}
+	for _, r := range m.runs {
+		if r.Workflow == mainFlow {
+			results[fmt.Sprintf("a run %s at %v with %s", r.Status, r.end.at, runID.ReplaceAll(r.Output, []byte("ID")))]++
+		}
+	}
+	return results
+}
+
+func TestWaitingHoldsNoGoroutine(t *testing.T) {
+	const runs = 100
+	waits := &block{kind: all, name: "all", limit: never}
+	for _, b := range []*block{
+		{kind: timer, limit: year}, {kind: event, key: "a", limit: never}, {kind: approval, limit: never},
+		{kind: take, key: workQueue, limit: never}, {kind: pace, key: "slow", limit: never}, {kind: call, limit: never},
+	} {
+		b.name = string(b.kind)
+		waits.bodies = append(waits.bodies, sequence{head: "before " + b.name, blocks: []*block{b}})
+	}
+	w := newSite(t, storetest.SQLite(t)).newWorld(t.Context(), script{programs: []*program{
+		{workflow: childFlow, sequence: waits.bodies[0]},
+		{workflow: consumerFlow, sequence: waits.bodies[0]},
+		{workflow: mainFlow, sequence: sequence{head: "start", blocks: []*block{waits}}},
+	}})
+	defer w.killAll()
+	idle := runtime.NumGoroutine()
+	for range runs {
+		w.start(0, mainFlow, false)
+	}
+	w.calm()
+	if w.read().checkListedWaits(); len(w.problems) > 0 {
+		t.Fatal(w.problems)
+	}
+	// The goroutines of the last turns may still be on their way out.
+	for deadline := time.Now().Add(patience); runtime.NumGoroutine() > idle+runs/10; runtime.Gosched() {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d goroutines became %d with %d waiting runs", idle, runtime.NumGoroutine(), runs)
+		}
+	}
+}
+
+func playAndJudge(s *site, sc script) []string {
+	_, problems := s.play(sc)
+	return problems
+}
+
+// explore checks a property for the scripts of a theme. A short run has some seeds on SQLite, and a tenth of them on PostgreSQL.
+func explore(t *testing.T, short uint64, th theme, check func(*site, script) []string) {
+	storetest.Each(t, func(t *testing.T, place storetest.Place) {
+		s, count := newSite(t, place), short
+		if place.URL != "" {
+			count /= 10
+		}
+		for seed := *firstSeed; seed < *firstSeed+cmp.Or(*seeds, count); seed++ {
+			sc := generate(seed, th)
+			if problems := check(s, sc); len(problems) > 0 {
+				short, still := shrink(sc, problems, func(sc script) []string { return check(s, sc) })
+				t.Fatalf("seed %d breaks a rule:\n  %s\n\n%d of its %d operations are enough for:\n  %s\n\n%v",
+					seed, some(problems), len(short.ops), len(sc.ops), some(still), short)
+			}
+		}
+	})
+}
+
+func some(problems []string) string { return strings.Join(problems[:min(len(problems), 5)], "\n  ") }
+
+// shrink leaves out ever smaller stretches of operations. Since a race may go either way, each script gets a few tries.
+func shrink(sc script, problems []string, check func(script) []string) (script, []string) {
+	const tries = 3
+	deadline := time.Now().Add(*shrinkTime)
+	for size := len(sc.ops) / 2; size > 0; size /= 2 {
+		for from := 0; from < len(sc.ops); from += size {
+			shorter := sc
+			shorter.ops = slices.Delete(slices.Clone(sc.ops), from, min(from+size, len(sc.ops)))
+			for try := 0; try < tries && time.Now().Before(deadline); try++ {
+				if found := check(shorter); len(found) > 0 {
+					sc, problems, from = shorter, found, from-size
+					break
+				}
+			}
+		}
+	}
+	return sc, problems
+}
