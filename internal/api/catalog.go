@@ -33,19 +33,19 @@ func (s *Server) listNodes(_ context.Context, p *Paging) (*list[node.Spec], erro
 			return nil, invalid(Fault{Location: "query.cursor", Message: "is not the next of a page of this list"})
 		}
 	}
-	var page engine.Page[node.Spec]
+	var found engine.Page[node.Spec]
 	end := min(first+p.Limit, len(types))
 	for _, t := range types[first:end] {
-		page.Items = append(page.Items, t.Spec)
+		found.Items = append(found.Items, t.Spec)
 	}
 	if end < len(types) {
-		page.Next = strconv.Itoa(end)
+		found.Next = strconv.Itoa(end)
 	}
-	return replyWith(page, nil)
+	return listOf(found, nil)
 }
 
 func listSettings(context.Context, *none) (*list[node.Field], error) {
-	return replyWith(engine.Page[node.Field]{Items: flow.SettingFields()}, nil)
+	return listOf(engine.Page[node.Field]{Items: flow.SettingFields()}, nil)
 }
 
 func (s *Server) getSchema(context.Context, *none) (*reply[node.Item], error) {
@@ -63,7 +63,7 @@ func (s *Server) listExamples(context.Context, *none) (*list[example], error) {
 	if err != nil {
 		return nil, err
 	}
-	var page engine.Page[example]
+	var found engine.Page[example]
 	for _, name := range names {
 		if strings.HasSuffix(name, ".test.yaml") {
 			continue
@@ -76,11 +76,11 @@ func (s *Server) listExamples(context.Context, *none) (*list[example], error) {
 		if err != nil {
 			return nil, fmt.Errorf("example %s: %s", name, err.Error())
 		}
-		page.Items = append(page.Items, example{
+		found.Items = append(found.Items, example{
 			Name: textOf(file.Get("name")), Description: textOf(file.Get("description")), Source: string(source),
 		})
 	}
-	return replyWith(page, nil)
+	return listOf(found, nil)
 }
 
 type durationParams struct {

@@ -1,11 +1,13 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"os"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -50,7 +52,7 @@ func (g *gate) serve(x *exchange, r *http.Request, next func(*exchange, *http.Re
 	}()
 	if r.ContentLength != 0 {
 		if p := g.readBody(x, r); p != nil {
-			p.write(x)
+			refuseUnread(x, r, p)
 			return
 		}
 		x.readBy(time.Time{})
@@ -90,6 +92,23 @@ func (g *gate) readBody(x *exchange, r *http.Request) *Problem {
 			x.body = append(make([]byte, 0, size), x.body...)
 			x.readBy(deadlineFor(size))
 		}
+	}
+}
+
+// refuseUnread answers at once, and then lets a bounded rest of the body pass.
+// Many clients read no reply until they have sent it all, and would otherwise
+// see a broken connection instead of the reason.
+func refuseUnread(x *exchange, r *http.Request, p *Problem) {
+	var reply bytes.Buffer
+	_ = encode(&reply, p) // a buffer takes anything
+	control := http.NewResponseController(x.ResponseWriter)
+	duplex := control.EnableFullDuplex() == nil
+	x.Header().Set("Content-Type", problemJSON)
+	x.Header().Set("Content-Length", strconv.Itoa(reply.Len()))
+	x.Header().Set("Connection", "close")
+	x.WriteHeader(p.Status)
+	if _, err := x.Write(reply.Bytes()); err == nil && duplex && control.Flush() == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, maxBodyBytes) // however it ends, the connection closes
 	}
 }
 

@@ -14,7 +14,7 @@ func (s *Server) limiterRoutes() {
 }
 
 func (s *Server) listLimiters(ctx context.Context, p *Paging) (*list[engine.Limiter], error) {
-	return replyWith(s.Engine.Limiters(ctx, p.paging()))
+	return listOf(s.Engine.Limiters(ctx, p.paging()))
 }
 
 type controlParams struct {
@@ -23,7 +23,7 @@ type controlParams struct {
 }
 
 type controlRequest struct {
-	Key      key      `json:"key,omitzero" doc:"The line's key, if the limiter is split."`
+	Key      key      `json:"key,omitzero" doc:"One line's key; all lines by default."`
 	Duration duration `json:"duration,omitzero" doc:"How long a hold lasts."`
 }
 

@@ -62,7 +62,8 @@ func invalid(faults ...Fault) *Problem {
 	detail := faults[0].Message
 	switch first := faults[0]; {
 	case first.Location != "":
-		detail = strings.TrimPrefix(first.Location, "body.") + ": " + detail
+		_, name, _ := strings.Cut(first.Location, ".")
+		detail = name + ": " + detail
 	case first.Line > 0:
 		detail = fmt.Sprintf("line %d, column %d: %s", first.Line, first.Column, detail)
 	}
@@ -125,6 +126,11 @@ func (s *Server) explainInPublic(operation string, err error) *Problem {
 	return p
 }
 
+var plainWords = strings.NewReplacer(
+	"expected number <=", "has to be at most", "expected number >=", "has to be at least",
+	"expected value to be", "has to be", "invalid integer", "has to be a whole number", `"`, "",
+)
+
 // restate gives huma's refusals of parameters the form of all others.
 func restate(_ huma.Context, _ string, reply any) (any, error) {
 	model, ok := reply.(*huma.ErrorModel)
@@ -133,7 +139,7 @@ func restate(_ huma.Context, _ string, reply any) (any, error) {
 	}
 	faults := make([]Fault, len(model.Errors))
 	for i, e := range model.Errors {
-		faults[i] = Fault{Message: e.Message, Location: e.Location}
+		faults[i] = Fault{Message: plainWords.Replace(e.Message), Location: e.Location}
 		if e.Value != nil && e.Value != "" {
 			faults[i].Message += fmt.Sprintf(", not %.64q", fmt.Sprint(e.Value))
 		}

@@ -29,7 +29,7 @@ func (s *Server) queueRoutes() {
 }
 
 func (s *Server) listQueues(ctx context.Context, p *Paging) (*list[engine.Queue], error) {
-	return replyWith(s.Engine.Queues(ctx, p.paging()))
+	return listOf(s.Engine.Queues(ctx, p.paging()))
 }
 
 type queueRequest struct {
@@ -52,7 +52,7 @@ func (s *Server) queueAction(action string) func(context.Context, *ByID) (*none,
 }
 
 func (s *Server) listElements(ctx context.Context, p *partsOf) (*list[engine.Element], error) {
-	return replyWith(s.Engine.Elements(ctx, p.ID, p.paging()))
+	return listOf(s.Engine.Elements(ctx, p.ID, p.paging()))
 }
 
 type enqueueRequest struct {

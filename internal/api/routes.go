@@ -110,7 +110,24 @@ type reply[T any] struct{ Body T }
 func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{Body: body}, err }
 
 // list is a reply with a page of a list.
-type list[T any] = reply[engine.Page[T]]
+type list[T any] = reply[Page[T]]
+
+// Page is an [engine.Page] as it is sent.
+type Page[T any] struct {
+	Items []T     `json:"items"`
+	Next  *string `json:"next" doc:"The cursor of the next page; null on the last."`
+}
+
+func listOf[T any](p engine.Page[T], err error) (*list[T], error) {
+	return replyWith(Page[T]{Items: p.Items, Next: orNull(p.Next)}, err)
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
 
 // ByID is the parameter of an operation on one thing.
 type ByID struct {

@@ -44,7 +44,7 @@ type runSearch struct {
 }
 
 func (s *Server) listRuns(ctx context.Context, p *runSearch) (*list[engine.Run], error) {
-	return replyWith(s.Engine.Runs(ctx, engine.RunFilter{Workflow: p.Workflow, Status: p.Status}, p.paging()))
+	return listOf(s.Engine.Runs(ctx, engine.RunFilter{Workflow: p.Workflow, Status: p.Status}, p.paging()))
 }
 
 func (s *Server) getRun(ctx context.Context, p *ByID) (*reply[engine.Run], error) {
@@ -52,7 +52,7 @@ func (s *Server) getRun(ctx context.Context, p *ByID) (*reply[engine.Run], error
 }
 
 func (s *Server) listSteps(ctx context.Context, p *partsOf) (*list[engine.Step], error) {
-	return replyWith(s.Engine.Steps(ctx, p.ID, p.paging()))
+	return listOf(s.Engine.Steps(ctx, p.ID, p.paging()))
 }
 
 func (s *Server) cancelRun(ctx context.Context, p *ByID) (*reply[engine.Run], error) {

@@ -58,5 +58,5 @@ type signalSearch struct {
 }
 
 func (s *Server) listSignals(ctx context.Context, p *signalSearch) (*list[engine.Signal], error) {
-	return replyWith(s.Engine.Signals(ctx, engine.SignalFilter{Key: p.Key, Untaken: p.Untaken}, p.paging()))
+	return listOf(s.Engine.Signals(ctx, engine.SignalFilter{Key: p.Key, Untaken: p.Untaken}, p.paging()))
 }

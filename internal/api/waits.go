@@ -18,6 +18,19 @@ func (s *Server) waitRoutes() {
 	route(s, op("getForecast", "GET /forecast", "Count the waits that fall due, step by step"), s.getForecast)
 }
 
+// wait always has a key, as it always has a dueAt.
+type wait struct {
+	engine.Wait
+	Key *string `json:"key" doc:"The event key, queue, line, lock or child run that it waits for."`
+}
+
+func showWait(ctx context.Context, w engine.Wait) wait {
+	if exchangeOf(ctx).readOnly {
+		w.ResumeURL = ""
+	}
+	return wait{Wait: w, Key: orNull(w.Key)}
+}
+
 type waitSearch struct {
 	Run      string `query:"run"`
 	Key      string `query:"key" doc:"An event key."`
@@ -26,9 +39,14 @@ type waitSearch struct {
 	Paging
 }
 
-func (s *Server) listWaits(ctx context.Context, p *waitSearch) (*list[engine.Wait], error) {
+func (s *Server) listWaits(ctx context.Context, p *waitSearch) (*list[wait], error) {
 	filter := engine.WaitFilter{Run: p.Run, Key: p.Key, Workflow: p.Workflow, Kind: p.Kind}
-	return replyWith(s.Engine.Waits(ctx, filter, p.paging()))
+	found, err := s.Engine.Waits(ctx, filter, p.paging())
+	shown := engine.Page[wait]{Next: found.Next}
+	for _, w := range found.Items {
+		shown.Items = append(shown.Items, showWait(ctx, w))
+	}
+	return listOf(shown, err)
 }
 
 type endRequest struct {
@@ -47,11 +65,12 @@ type moveRequest struct {
 	Until instant `json:"until" doc:"A time. Without an offset, it is in the workflow's zone."`
 }
 
-func (s *Server) moveWait(ctx context.Context, p *ByID, body *moveRequest) (*reply[engine.Wait], error) {
+func (s *Server) moveWait(ctx context.Context, p *ByID, body *moveRequest) (*reply[wait], error) {
 	if rawjson.IsNull(body.Until.Item) {
 		return nil, invalid(missing("until"))
 	}
-	return replyWith(s.Engine.MoveWait(ctx, p.ID, body.Until.Item))
+	moved, err := s.Engine.MoveWait(ctx, p.ID, body.Until.Item)
+	return replyWith(showWait(ctx, moved), err)
 }
 
 type forecastParams struct {

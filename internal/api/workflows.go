@@ -32,7 +32,7 @@ type ByName struct {
 }
 
 func (s *Server) listWorkflows(ctx context.Context, p *Paging) (*list[engine.Workflow], error) {
-	return replyWith(s.Engine.Workflows(ctx, p.paging()))
+	return listOf(s.Engine.Workflows(ctx, p.paging()))
 }
 
 type saveParams struct {
@@ -104,5 +104,5 @@ type revisionParams struct {
 }
 
 func (s *Server) listRevisions(ctx context.Context, p *revisionParams) (*list[engine.Workflow], error) {
-	return replyWith(s.Engine.Revisions(ctx, p.Name, p.paging()))
+	return listOf(s.Engine.Revisions(ctx, p.Name, p.paging()))
 }
