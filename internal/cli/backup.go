@@ -2,10 +2,13 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bide/bide/internal/flowfile"
 	"github.com/bide/bide/internal/store/sqlite"
 )
 
@@ -25,6 +28,9 @@ The token is not in the copy. For PostgreSQL, use pg_dump.`,
 			// The folder may still hold a store from before the move to PostgreSQL.
 			if os.Getenv("BIDE_DB") != "" && !cmd.Flag("data").Changed {
 				return errors.New("BIDE_DB names a PostgreSQL database: back that up with pg_dump, or name a SQLite folder with --data")
+			}
+			if _, err := os.Stat(filepath.Dir(args[0])); err != nil {
+				return fmt.Errorf("cannot write to the folder %s: %w", filepath.Dir(args[0]), flowfile.Cause(err))
 			}
 			if err := sqlite.Backup(cmd.Context(), data, args[0]); err != nil {
 				return err

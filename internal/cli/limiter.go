@@ -59,7 +59,7 @@ func listLimitersCommand() *cobra.Command {
 }
 
 func limiterAction(action, done string, cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().String("key", "", "act on the line with this `KEY`")
+	cmd.Flags().String("key", "", "act only on the line with this `KEY`")
 	return remote(cmd, func(cmd *cobra.Command, api *client, args []string) error {
 		body := givenFlags(cmd, object{}, map[string]string{"key": "key"})
 		if len(args) > 1 {

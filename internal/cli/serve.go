@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -56,7 +57,7 @@ func serve(cmd *cobra.Command, settings serveSettings) error {
 		return err
 	}
 	log := options.Logger
-	secure, err := settings.tls()
+	secure, err := settings.tls(log)
 	if err != nil {
 		return err
 	}
@@ -81,6 +82,10 @@ func serve(cmd *cobra.Command, settings serveSettings) error {
 			return fmt.Errorf("cannot keep a token in %s (set BIDE_TOKEN to do without): %w", settings.data, err)
 		}
 	}
+
+	// The heap is so small that the collector would otherwise run dozens of times a
+	// second under load. Memory that is never touched is not resident.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 
 	engine, err := bide.Open(ctx, options)
 	if err == nil {

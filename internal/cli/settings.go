@@ -2,7 +2,6 @@ package cli
 
 import (
 	"crypto/tls"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/url"
@@ -34,7 +33,7 @@ func (s *serveSettings) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&s.workflows, "workflows", "", "save the workflow files in `DIR`, at start and when they change")
 	flags.StringVar(&s.publicURL, "public-url", "", "the `URL` that resume links start with (default the address that serves them)")
 	flags.StringVar(&s.publicListen, "public-listen", "", "also serve webhooks and resume links, and nothing private, on this `ADDRESS`")
-	flags.StringVar(&s.tlsCert, "tls-cert", "", "serve HTTPS with the PEM certificate chain in `FILE`")
+	flags.StringVar(&s.tlsCert, "tls-cert", "", "serve HTTPS with the PEM certificate chain in `FILE`, read again when it changes")
 	flags.StringVar(&s.tlsKey, "tls-key", "", "the PEM `FILE` with that certificate's key")
 	flags.StringVar(&s.retention, "retention", "30 days", "keep ended runs for this `DURATION`")
 	flags.StringVar(&s.clock, "clock", "", "stand still at this `TIME` until 'bide clock advance'; for trials")
@@ -111,16 +110,16 @@ func (s *serveSettings) logger(to io.Writer) (*slog.Logger, error) {
 }
 
 // tls is nil for plain HTTP.
-func (s *serveSettings) tls() (*tls.Config, error) {
+func (s *serveSettings) tls(log *slog.Logger) (*tls.Config, error) {
 	if s.tlsCert == "" && s.tlsKey == "" {
 		return nil, nil
 	}
 	if s.tlsCert == "" || s.tlsKey == "" {
 		return nil, usagef("give both --tls-cert and --tls-key")
 	}
-	certificate, err := tls.LoadX509KeyPair(s.tlsCert, s.tlsKey)
-	if err != nil {
-		return nil, fmt.Errorf("cannot use the certificate %s with the key %s: %w", s.tlsCert, s.tlsKey, err)
+	c := &certificate{certFile: s.tlsCert, keyFile: s.tlsKey, log: log}
+	if err := c.load(); err != nil {
+		return nil, err
 	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+	return &tls.Config{GetCertificate: c.get}, nil
 }

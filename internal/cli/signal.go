@@ -50,6 +50,9 @@ reaches its wait later.`,
 		case cancel:
 			return report(cmd, sent, "Cancelled %s on %q.", plural(sent.Woke, "wait"), args[0])
 		}
+		if sent.Woke == 0 && !wantsJSON(cmd) {
+			defer remark(cmd, "'bide waits' lists the keys that runs wait for now.")
+		}
 		return report(cmd, sent, "Woke %s on %q.", plural(sent.Woke, "wait"), args[0])
 	})
 	flags := cmd.Flags()

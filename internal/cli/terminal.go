@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -32,25 +33,26 @@ func (w plainWriter) Write(text []byte) (int, error) {
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // statusLine is the last line of a terminal, rewritten in place. In a pipe it shows nothing.
-type statusLine struct{ shown bool }
+type statusLine struct{ shown string }
 
 func (s *statusLine) set(text string) {
 	width, _, err := term.GetSize(int(os.Stdout.Fd()))
-	if err != nil || os.Getenv("TERM") == "dumb" {
+	if err != nil || os.Getenv("TERM") == "dumb" || text == s.shown {
 		return
 	}
+	width = cmp.Or(width, 80) // a serial line or a bare pty has no size
 	// Wrapping is off while it is written: a line that wrapped could not be erased.
 	var line bytes.Buffer
 	line.WriteString("\r\x1b[K\x1b[?7l")
 	_, _ = io.WriteString(plainWriter{&line}, clip(oneLine(text), max(width-1, 20)))
 	line.WriteString("\x1b[?7h")
 	_, _ = os.Stdout.Write(line.Bytes())
-	s.shown = true
+	s.shown = text
 }
 
 func (s *statusLine) clear() {
-	if s.shown {
+	if s.shown != "" {
 		_, _ = io.WriteString(os.Stdout, "\r\x1b[K")
-		s.shown = false
+		s.shown = ""
 	}
 }

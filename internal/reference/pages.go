@@ -18,7 +18,7 @@ type page struct{ bytes.Buffer }
 
 func newPage(title, madeFrom string) *page {
 	p := &page{}
-	fmt.Fprintf(p, "<!-- Generated from %s by `go test ./internal/reference -update`. -->\n", madeFrom)
+	_, _ = fmt.Fprintf(p, "<!-- Generated from %s by `go test ./internal/reference -update`. -->\n", madeFrom)
 	p.block("# " + title)
 	return p
 }
