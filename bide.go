@@ -44,11 +44,13 @@ type Options struct {
 	Logger *slog.Logger
 	// Clock, unless zero, is where a manual clock starts. See [Engine.Advance].
 	Clock time.Time
-	// PublicURL is where others reach the handler. Resume links start with it.
+	// PublicURL is where others reach the handler. Resume links start with it,
+	// and are bare paths without it.
 	PublicURL string
 	// Retention is how long ended runs are kept; 0 is 30 days.
 	Retention time.Duration
-	// NoTriggers keeps webhooks, schedules and queue consumers from starting runs.
+	// NoTriggers gives the workflows saved through this engine no webhooks,
+	// schedules or queue consumers. Those already in the store keep theirs.
 	NoTriggers bool
 	// Token is the HTTP API's bearer token. Without one, the API refuses every request.
 	Token string
