@@ -21,10 +21,11 @@ type dueRun struct {
 }
 
 // readDue reads many runs in two queries. What it leaves out, or fails to read, their turns read.
-func (e *Engine) readDue(ids []int64) map[int64]*dueRun {
-	due := make(map[int64]*dueRun, len(ids))
-	for _, id := range ids {
-		due[id] = &dueRun{id: id}
+func (e *Engine) readDue(ids []int64) []*dueRun {
+	inOrder, due := make([]*dueRun, len(ids)), make(map[int64]*dueRun, len(ids))
+	for i, id := range ids {
+		inOrder[i] = &dueRun{id: id}
+		due[id] = inOrder[i]
 	}
 	r := e.store.Read(context.Background())
 	runs, _ := r.RunsByID(ids)
@@ -44,7 +45,7 @@ func (e *Engine) readDue(ids []int64) map[int64]*dueRun {
 			}
 		}
 	}
-	return due
+	return inOrder
 }
 
 // takeTurn gives a run its turn, and reports whether it has to be read again.

@@ -98,18 +98,18 @@ func (r *Reader) Branches(run, after int64, limit int) (rows []*Branch, more boo
 // Children lists the branches directly beneath one, after a number.
 func (r *Reader) Children(parent BranchID, after int64, limit int) (rows []*Branch, more bool) {
 	return upTo[Branch](r, limit, `SELECT `+branchColumns+` FROM branches
-		WHERE run = $1 AND parent > 0 AND parent = $2 AND n > $3 ORDER BY n LIMIT $4`, parent.Run, parent.N, after)
+		WHERE run = $1 AND parent <> 0 AND parent = $2 AND n > $3 ORDER BY n LIMIT $4`, parent.Run, parent.N, after)
 }
 
 // DueBranches lists a run's branches that need a turn, in the order in which they get it.
 func (r *Reader) DueBranches(run, now int64, limit int) (rows []*Branch, more bool) {
 	return upTo[Branch](r, limit, `SELECT `+branchColumns+` FROM branches
-		WHERE run = $1 AND due > 0 AND due <= $2 ORDER BY due, pos, n LIMIT $3`, run, now)
+		WHERE run = $1 AND due <> 0 AND due <= $2 ORDER BY due, pos, n LIMIT $3`, run, now)
 }
 
 // NextBranchDue is when a run's first branch falls due after a time, or 0.
 func (r *Reader) NextBranchDue(run, after int64) int64 {
-	return r.number(`SELECT due FROM branches WHERE run = $1 AND due > 0 AND due > $2 ORDER BY due LIMIT 1`, run, after)
+	return r.number(`SELECT due FROM branches WHERE run = $1 AND due <> 0 AND due > $2 ORDER BY due LIMIT 1`, run, after)
 }
 
 // Branch returns a copy of a branch, or nil.

@@ -1,7 +1,7 @@
 package store
 
 // The low bits of an id name the server that made it, so shares go by the rest.
-const dueRuns = `SELECT id FROM runs WHERE due > 0 AND due <= $1 AND id / 1024 % $2 = $3 ORDER BY due`
+const dueRuns = `SELECT id FROM runs WHERE due <> 0 AND due <= $1 AND id / 1024 % $2 = $3 ORDER BY due`
 
 // DueRuns lists a share of the runs that need a turn, longest due first.
 func (r *Reader) DueRuns(now int64, share Share, limit int) []int64 {
@@ -15,7 +15,7 @@ func (r *Reader) LatestDueRuns(now int64, share Share, limit int) []int64 {
 
 // DueObjects lists the objects whose time has come, longest due first.
 func (r *Reader) DueObjects(now int64, limit int) (names []string) {
-	r.each(`SELECT name FROM objects WHERE due > 0 AND due <= $1 ORDER BY due, name LIMIT $2`, []any{now, int64(limit)}, func(row Row) error {
+	r.each(`SELECT name FROM objects WHERE due <> 0 AND due <= $1 ORDER BY due, name LIMIT $2`, []any{now, int64(limit)}, func(row Row) error {
 		var name []byte
 		err := row.Scan(&name)
 		names = append(names, string(name))
@@ -25,8 +25,8 @@ func (r *Reader) DueObjects(now int64, limit int) (names []string) {
 }
 
 const (
-	nextRun    = `coalesce((SELECT due FROM runs WHERE due > 0 AND due > $1 ORDER BY due LIMIT 1), 0)`
-	nextObject = `coalesce((SELECT due FROM objects WHERE due > 0 ORDER BY due LIMIT 1), 0)`
+	nextRun    = `coalesce((SELECT due FROM runs WHERE due <> 0 AND due > $1 ORDER BY due LIMIT 1), 0)`
+	nextObject = `coalesce((SELECT due FROM objects WHERE due <> 0 ORDER BY due LIMIT 1), 0)`
 )
 
 // NextDue is when the first run falls due after a time, and when the first object does at all.

@@ -36,8 +36,8 @@ func (r *Reader) Object(name string) *Object {
 
 // Objects lists the objects whose names have a prefix and sort after another name.
 func (r *Reader) Objects(prefix, after string, limit int) (rows []*Object, more bool) {
-	return upTo[Object](r, limit, `SELECT name, due, data FROM objects WHERE name >= $1 AND name > $2 AND name < $3 ORDER BY name LIMIT $4`,
-		key(prefix), key(after), pastPrefix(prefix))
+	return upTo[Object](r, limit, `SELECT name, due, data FROM objects WHERE name >= $1 AND name < $2 ORDER BY name LIMIT $3`,
+		key(max(prefix, after+"\x00")), pastPrefix(prefix))
 }
 
 // Objects is [Reader.Objects] with the transaction's changes.

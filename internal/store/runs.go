@@ -144,7 +144,7 @@ func (r *Reader) OldestUnfinished() (seq int64) {
 
 // EndedBy lists runs that ended at or before a time and have been tidied, oldest first.
 func (r *Reader) EndedBy(at int64, limit int) []int64 {
-	return r.numbers(`SELECT id FROM runs WHERE ended > 0 AND ended <= $1 AND due = 0 ORDER BY ended LIMIT $2`, at, int64(limit))
+	return r.numbers(`SELECT id FROM runs WHERE ended <> 0 AND ended <= $1 AND due = 0 ORDER BY ended LIMIT $2`, at, int64(limit))
 }
 
 func (r *Reader) numbers(sql string, args ...any) (list []int64) {
@@ -213,14 +213,20 @@ func (tx *Tx) prepare(group []*write) {
 // Claim is [Tx.Run] for a run that was read earlier. It returns nil if the run has had a turn since.
 func (tx *Tx) Claim(seen *Run) *Run {
 	if s, ok := tx.stamps[seen.ID]; ok && s.version == seen.Version && tx.runs[seen.ID] == nil {
-		run := *seen
+		run := tx.Assume(*seen)
 		run.Pokes, run.Due = s.pokes, s.due
-		tx.runs[run.ID] = &run
 	}
 	if run := tx.Run(seen.ID); run != nil && run.Version == seen.Version {
 		return run
 	}
 	return nil
+}
+
+// Assume takes a run that is known to be stored as given for the transaction's copy, without reading it.
+func (tx *Tx) Assume(run Run) *Run {
+	run.write, run.counted = unchanged, run.Status
+	tx.runs[run.ID] = &run
+	return &run
 }
 
 // InsertRun stores a new run, and gives it its Seq.

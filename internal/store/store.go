@@ -10,7 +10,8 @@
 // from then on, so that the rules read as rules. The writer checks a Tx; whoever
 // makes a Reader checks [Reader.Err] before acting on what it gave.
 //
-// Times are Unix microseconds, and 0 is none. Users' keys are stored as bytes,
+// Times are Unix microseconds, and 0 is none. A query repeats a partial index's
+// `<> 0`, which unlike `> 0` is never taken for the start of its range. Users' keys are stored as bytes,
 // so that they compare exactly.
 package store
 

@@ -53,6 +53,7 @@ type backend struct {
 
 // Open opens the store in a folder, and creates both if need be.
 func Open(ctx context.Context, dir string) (_ store.Backend, err error) {
+	_, _ = sqlite.Fdatasync(true) // as durable as fsync, and quicker, where there is one
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

@@ -21,9 +21,9 @@ CREATE TABLE runs (
     seq bigint NOT NULL, started bigint NOT NULL, ended bigint NOT NULL, due bigint NOT NULL,
     version bigint NOT NULL, pokes bigint NOT NULL, withdrawn bigint NOT NULL, data bytea NOT NULL
 );
-CREATE INDEX runs_due ON runs (due, id) WHERE due > 0;
+CREATE INDEX runs_due ON runs (due, id) WHERE due <> 0;
 CREATE INDEX runs_listed ON runs (status, workflow, seq) INCLUDE (id);
-CREATE INDEX runs_ended ON runs (ended) WHERE ended > 0;
+CREATE INDEX runs_ended ON runs (ended) WHERE ended <> 0;
 
 CREATE TABLE branches (
     run bigint NOT NULL, n bigint NOT NULL, parent bigint NOT NULL, state bigint NOT NULL, kind text COLLATE "C" NOT NULL,
@@ -31,9 +31,9 @@ CREATE TABLE branches (
     request bytea, outcome bytea, data bytea,
     PRIMARY KEY (run, n)
 );
-CREATE INDEX branches_due ON branches (run, due, pos, n) WHERE due > 0;
+CREATE INDEX branches_due ON branches (run, due, pos, n) WHERE due <> 0;
 CREATE INDEX branches_line ON branches (line, pos) WHERE line IS NOT NULL;
-CREATE INDEX branches_parent ON branches (run, parent, n) WHERE parent > 0;
+CREATE INDEX branches_parent ON branches (run, parent, n) WHERE parent <> 0;
 
 CREATE TABLE parts (
     run bigint NOT NULL, list bigint NOT NULL, first bigint NOT NULL, data bytea NOT NULL,
@@ -63,7 +63,7 @@ CREATE TABLE cursors (
 );
 
 CREATE TABLE objects (name bytea NOT NULL PRIMARY KEY, due bigint NOT NULL, data bytea NOT NULL);
-CREATE INDEX objects_due ON objects (due, name) WHERE due > 0;
+CREATE INDEX objects_due ON objects (due, name) WHERE due <> 0;
 
 CREATE TABLE elements (
     shelf bigint NOT NULL, pos bigint NOT NULL, added bigint NOT NULL, data bytea NOT NULL, note bytea,

@@ -21,9 +21,9 @@ CREATE TABLE runs (
     seq INTEGER NOT NULL, started INTEGER NOT NULL, ended INTEGER NOT NULL, due INTEGER NOT NULL,
     version INTEGER NOT NULL, pokes INTEGER NOT NULL, withdrawn INTEGER NOT NULL, data BLOB NOT NULL
 ) STRICT;
-CREATE INDEX runs_due ON runs (due) WHERE due > 0;
+CREATE INDEX runs_due ON runs (due) WHERE due <> 0;
 CREATE INDEX runs_listed ON runs (status, workflow, seq);
-CREATE INDEX runs_ended ON runs (ended) WHERE ended > 0;
+CREATE INDEX runs_ended ON runs (ended) WHERE ended <> 0;
 
 CREATE TABLE branches (
     run INTEGER NOT NULL, n INTEGER NOT NULL, parent INTEGER NOT NULL, state INTEGER NOT NULL, kind TEXT NOT NULL,
@@ -31,9 +31,9 @@ CREATE TABLE branches (
     request BLOB, outcome BLOB, data BLOB,
     PRIMARY KEY (run, n)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX branches_due ON branches (run, due, pos, n) WHERE due > 0;
+CREATE INDEX branches_due ON branches (run, due, pos, n) WHERE due <> 0;
 CREATE INDEX branches_line ON branches (line, pos, deadline, bound) WHERE line IS NOT NULL;
-CREATE INDEX branches_parent ON branches (run, parent, n) WHERE parent > 0;
+CREATE INDEX branches_parent ON branches (run, parent, n) WHERE parent <> 0;
 
 CREATE TABLE parts (
     run INTEGER NOT NULL, list INTEGER NOT NULL, first INTEGER NOT NULL, data BLOB NOT NULL,
@@ -63,7 +63,7 @@ CREATE TABLE cursors (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE objects (name BLOB NOT NULL PRIMARY KEY, due INTEGER NOT NULL, data BLOB NOT NULL) STRICT;
-CREATE INDEX objects_due ON objects (due, name) WHERE due > 0;
+CREATE INDEX objects_due ON objects (due, name) WHERE due <> 0;
 
 CREATE TABLE elements (
     shelf INTEGER NOT NULL, pos INTEGER NOT NULL, added INTEGER NOT NULL, data BLOB NOT NULL, note BLOB,

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// rates are runs a second.
+type rates struct{ park, burst, signal float64 }
+
+func (s *session) rates() error {
+	measured, err := s.measureRates(1)
+	if err != nil {
+		return err
+	}
+	most, err := s.ceiling()
+	if err != nil {
+		return err
+	}
+	report("Runs parked a second", "%.0f (ceiling %.0f)", measured.park, most.park)
+	report("Runs finished a second, all due at once", "%.0f (ceiling %.0f: %.0f%%)", measured.burst, most.burst, 100*measured.burst/most.burst)
+	report("Signals a second, each finishing a run", "%.0f", measured.signal)
+	if s.chart == "" {
+		return nil
+	}
+	return drawChart(s.chart, measured, most)
+}
+
+func (s *session) servers() error {
+	if s.database == "" {
+		return errors.New("several servers need a PostgreSQL database: give one with -db")
+	}
+	for _, count := range []int{1, 3} {
+		r, err := s.measureRates(count)
+		if err != nil {
+			return err
+		}
+		report(fmt.Sprintf("Servers: %d. Parked, finished, signalled a second", count), "%.0f, %.0f, %.0f", r.park, r.burst, r.signal)
+	}
+	return nil
+}
+
+func (s *session) measureRates(count int) (r rates, err error) {
+	err = s.withServers(count, func(servers ...*server) error {
+		if _, err := park(servers, s.runs, time.Time{}, ""); err != nil {
+			return err
+		}
+		began := time.Now()
+		_, err := flood("signalling", s.runs, func(i int) error {
+			return servers[i%count].signal(strconv.Itoa(i), item{ID: strconv.Itoa(i)})
+		})
+		if err == nil {
+			err = servers[0].awaitAll(s.runs)
+		}
+		r.signal = perSecond(s.runs, began)
+		return err
+	})
+	if err != nil {
+		return r, err
+	}
+	err = s.withServers(count, func(servers ...*server) error {
+		// Parking is quicker than signalling, which so tells how long to allow for it.
+		due := time.Now().Add(time.Second + time.Duration(1.5*float64(s.runs)/r.signal*float64(time.Second)))
+		if r.park, err = park(servers, s.runs, due, ""); err != nil {
+			return err
+		}
+		if err := sleepUntil(due); err != nil {
+			return err
+		}
+		err := servers[0].awaitAll(s.runs)
+		r.burst = perSecond(s.runs, due)
+		return err
+	})
+	return r, err
+}
+
+func sleepUntil(due time.Time) error {
+	if time.Now().After(due) {
+		return errors.New("the runs fell due before all were parked: is the machine busy?")
+	}
+	progress("waiting until they fall due")
+	time.Sleep(time.Until(due))
+	return nil
+}
