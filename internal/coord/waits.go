@@ -231,6 +231,9 @@ func (tx *Tx) Reopen(b *store.Branch) {
 		ask.Pace.Front = false
 	}
 	b.State = store.Open
+	if ask.Listen == nil && !InTime(b, tx.Now) {
+		ask = Ask{} // it has run out meanwhile, and only a kept signal can have come in time
+	}
 	tx.Open(b, ask)
 }
 

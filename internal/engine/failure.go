@@ -69,12 +69,28 @@ func (t *turn) handle(b *branch, cause *node.Error, catches bool) {
 		}
 		return
 	}
+	output := errorOutput(n, catches)
+	t.putError(b, output, cause)
+	for sharesOutcome(n) && b.Rest.length() > 0 {
+		t.advance(b)
+		shared := brief(cause)
+		shared.Item = withoutNestedItem(t.item(b.Item.Value))
+		t.putError(b, output, shared)
+	}
+	t.conclude(b, nil)
+}
+
+// putError puts out an error item, without the error's large parts if the batch has no room for them.
+func (t *turn) putError(b *branch, output string, cause *node.Error) {
+	room := maxBatchBytes
+	if o := b.outlet(output); o != nil {
+		room -= o.Items.Bytes
+	}
 	item := errorItem(t.item(b.Item.Value), cause)
-	if len(item) > maxBatchBytes {
+	if len(item) > room {
 		item = errorItem(t.item(b.Item.Value), brief(cause))
 	}
-	t.put(b, errorOutput(n, catches), entry{Value: &value{Inline: item}, Path: b.Item.Path, Fork: b.Item.Fork}, nil)
-	t.conclude(b, nil)
+	t.put(b, output, entry{Value: &value{Inline: item}, Path: b.Item.Path, Fork: b.Item.Fork}, nil)
 }
 
 // brief is an error without the parts that may be large.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bide/bide/internal/coord"
@@ -45,7 +46,11 @@ func (t *turn) wait(b *branch, request node.Wait) {
 	r := t.park(b, t.node(b).Type.Type, store.Micros(request.Until), w)
 	if request.For != (node.Request{}) {
 		r.ask = &coord.Ask{Request: request.For}
-		t.effects = append(t.effects, effect{open: r})
+		at := len(t.effects)
+		if gather := request.For.Gather; gather != nil && gather.Seal {
+			at = 0 // its deadline has passed, so whatever else this turn brings to the group is too late
+		}
+		t.effects = slices.Insert(t.effects, at, effect{open: r})
 	}
 	if w.Calling {
 		r.Kind, b.Keyed = "", true
