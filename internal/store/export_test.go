@@ -1,0 +1,4 @@
+package store
+
+// MaxQueued lets the tests fill the queue.
+const MaxQueued = maxQueued
