@@ -99,9 +99,23 @@ func generate(seed uint64, t theme) script {
 			o.pick = len(s.programs)
 			s.programs = append(s.programs, g.program(oneOf(g, mainFlow, mainFlow, childFlow, consumerFlow)))
 		}
+		if o.verb == doStall && slices.Contains(t.verbs, doCancel) {
+			s.ops = append(append(s.ops, o), g.withdrawal(verbs)...)
+			continue
+		}
 		s.ops = append(s.ops, o)
 	}
 	return s
+}
+
+// withdrawal follows a stall. It delivers to waits, and then cancels runs or lets their scopes time out.
+func (g *generator) withdrawal(verbs []verb) (ops []op) {
+	for range 3 {
+		if v := oneOf(g, verbs...); slices.Contains([]verb{doSignal, doEnqueue, doStart}, v) {
+			ops = append(ops, g.op(v))
+		}
+	}
+	return append(ops, g.op(oneOf(g, doCancel, doCancel, doOutage)))
 }
 
 // verbsFor are the operations that become more likely with a kind of block.

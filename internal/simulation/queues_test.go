@@ -116,7 +116,7 @@ func (m *model) checkTakenInOrder(v *visit, takers []*visit, puts map[string]act
 	}
 	for earlier, end := range gone {
 		later := end == endless || slices.ContainsFunc(takers, func(other *visit) bool {
-			return other.end == end && before(v, other) && slices.Contains(other.exit.item.elements(), earlier)
+			return before(v, other) && slices.Contains(other.exit.item.elements(), earlier)
 		})
 		if !givenBack && later && puts[earlier].to < puts[id].from {
 			m.errorf("%v took %q ahead of %q", v, id, earlier)

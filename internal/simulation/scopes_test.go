@@ -74,6 +74,10 @@ func (m *model) checkCalls() {
 		if len(started) == 0 && !v.run.loose {
 			unknown--
 		}
+		// Retrying a run whose call has failed makes that call again.
+		for v.run.loose && len(started) > 1 && started[0].Ended() && started[0].Status != engine.Succeeded {
+			started = started[1:]
+		}
 		if len(started) > 1 || unknown < 0 {
 			m.errorf("%v started %d children", v, len(started))
 		}

@@ -53,11 +53,10 @@ func (m *model) checkSignals() {
 
 // mayReach reports whether a signal was sent within a wait's sight, and before its deadline.
 func (m *model) mayReach(s sent, v *visit) bool {
-	_, latest := m.deadline(v)
 	exact := s.sure || !strings.Contains(s.id, " ") // a loose run may have sent it later
 	inSight := s.to >= v.run.start.tick || v.pause > 0 && (s.at >= v.run.start.at-v.pause || !exact)
 	alive := s.to >= v.enter.tick || s.at+s.ttl > v.enter.at || !exact
-	inTime := s.at < latest || s.from <= v.enter.tick
+	inTime := m.inTime(v, s.act) || s.from <= v.enter.tick
 	return s.key == v.key && s.from <= v.end.tick && inSight && alive && inTime
 }
 

@@ -41,10 +41,11 @@ func TestSimulation(t *testing.T) {
 	explore(t, 100, everything, playAndJudge)
 }
 
-// TestQueuesAndFlowControl has many runs contend for one kind of shared state.
-func TestQueuesAndFlowControl(t *testing.T) {
+// TestSharedState has many runs contend for one kind of shared state.
+func TestSharedState(t *testing.T) {
 	for name, shared := range map[string]theme{
 		"queue":  {kinds: []kind{put, put, take, take, take, dequeue}, verbs: []verb{doEnqueue, doEnqueue, doEnqueue, doEnqueue, doLease}},
+		"signal": {kinds: []kind{event, event, event, event, signal}, verbs: []verb{doSignal, doSignal, doReschedule, doAnswer, doMove}},
 		"pace":   {kinds: []kind{pace, pace, pace}, verbs: []verb{doControl}},
 		"lock":   {kinds: []kind{lock, lock, lock}},
 		"buffer": {kinds: []kind{buffer, buffer, buffer}, verbs: []verb{doEdit}},
@@ -72,9 +73,13 @@ func TestRestartsChangeNothing(t *testing.T) {
 		if len(problems) > 0 {
 			return problems
 		}
-		for _, result := range slices.Sorted(maps.Keys(expected.results())) {
-			if want, got := expected.results()[result], actual.results()[result]; want != got {
-				problems = append(problems, fmt.Sprintf("%s: %d times without faults, and %d with", result, want, got))
+		surplus := actual.results()
+		for result, times := range expected.results() {
+			surplus[result] -= times
+		}
+		for _, result := range slices.Sorted(maps.Keys(surplus)) {
+			if surplus[result] != 0 {
+				problems = append(problems, fmt.Sprintf("%s: %+d times with faults", result, surplus[result]))
 			}
 		}
 		return problems

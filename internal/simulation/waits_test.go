@@ -49,6 +49,16 @@ func (v *visit) mayBe(wait engine.Wait, a act) bool {
 
 // deadline returns the bounds of a visit's deadline, which differ only if a move may or may not have reached it.
 func (m *model) deadline(v *visit) (earliest, latest time.Duration) {
+	return m.deadlineDuring(v, act{from: endless.tick, to: endless.tick})
+}
+
+// inTime reports whether a request may have come before the deadline that a visit had then.
+func (m *model) inTime(v *visit, a act) bool {
+	_, latest := m.deadlineDuring(v, a)
+	return a.at < latest
+}
+
+func (m *model) deadlineDuring(v *visit, a act) (earliest, latest time.Duration) {
 	if earliest = never; v.limit != never {
 		earliest = v.enter.at + v.limit
 	}
@@ -58,11 +68,12 @@ func (m *model) deadline(v *visit) (earliest, latest time.Duration) {
 	var answered int64
 	for _, mv := range slices.SortedFunc(slices.Values(m.moves), func(a, b move) int { return cmp.Compare(a.from, b.from) }) {
 		named := v.mayBe(mv.wait, mv.act)
-		if mv.refused || !named && (v.kind != event || v.key != mv.key || v.enter.tick > mv.to || v.end.tick < mv.from) {
+		if mv.refused || mv.from > a.to || !named && (v.kind != event || v.key != mv.key || v.enter.tick > mv.to || v.end.tick < mv.from) {
 			continue
 		}
 		ambiguous := named && slices.ContainsFunc(v.run.visits, func(other *visit) bool { return other != v && other.mayBe(mv.wait, mv.act) })
-		if mv.sure && !ambiguous && !v.run.loose && v.enter.tick < mv.from && v.end.tick > mv.to && mv.at < earliest && answered < mv.from {
+		ordered := max(v.enter.tick, answered) < mv.from && mv.to < min(v.end.tick, a.from)
+		if mv.sure && ordered && !ambiguous && !v.run.loose && mv.at < earliest {
 			earliest, latest = mv.until, mv.until
 		} else if mv.at < latest {
 			earliest, latest = min(earliest, mv.until), max(latest, mv.until)
@@ -74,9 +85,8 @@ func (m *model) deadline(v *visit) (earliest, latest time.Duration) {
 
 // answered reports whether a request by a wait's id may have ended a visit in time.
 func (m *model) answered(v *visit, cancel bool) bool {
-	_, latest := m.deadline(v)
 	return slices.ContainsFunc(m.answers, func(a answer) bool {
-		return !a.refused && a.cancel == cancel && v.mayBe(a.wait, a.act) && a.at < latest && (cancel || v.kind == timer || v.exit.item.answer() == a.id)
+		return !a.refused && a.cancel == cancel && v.mayBe(a.wait, a.act) && m.inTime(v, a.act) && (cancel || v.kind == timer || v.exit.item.answer() == a.id)
 	})
 }
 
@@ -135,9 +145,8 @@ func (m *model) checkAnswers() {
 		}
 		won[a.wait.ID] = true
 		if !slices.ContainsFunc(m.visits, func(v *visit) bool {
-			_, latest := m.deadline(v)
 			seen := v.exit.output == node.Cancelled == a.cancel && (a.cancel || v.kind == timer || v.exit.item.answer() == a.id)
-			return v.mayBe(a.wait, a.act) && a.at < latest && !m.overstays(v, a.at) && (seen || v.withdrawn())
+			return v.mayBe(a.wait, a.act) && m.inTime(v, a.act) && !m.overstays(v, a.at) && (seen || v.withdrawn())
 		}) {
 			m.errorf("%s won the wait %s of %s at %v, which did not end that way", a.id, a.wait.ID, a.wait.Node, a.at)
 		}
