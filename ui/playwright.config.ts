@@ -17,7 +17,7 @@ export default defineConfig({
   },
   projects: [
     { name: "e2e", testMatch: "*.spec.ts" },
-    { name: "measure", testMatch: "measure.ts", timeout: 600_000 },
+    { name: "measure", testMatch: "measure.ts", timeout: 1_200_000 },
     { name: "screenshots", testMatch: "screenshots.ts", timeout: 240_000 },
   ],
 });

@@ -1,6 +1,7 @@
 // Prints how fast the pages are with 100,000 stored runs, and how smoothly a workflow of 200 nodes drags.
 
-import { loadavg } from "node:os";
+import { cpus, loadavg } from "node:os";
+import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@playwright/test";
 import { ask, box, centre, node, orders, test } from "./fixtures";
 import { token } from "./server";
@@ -22,6 +23,25 @@ function large() {
     return `  - {name: N${i}, ${fields}, position: [${(i % 20) * 272}, ${Math.floor(i / 20) * 240}]${next}}\n`;
   });
   return `name: large\nnodes:\n${nodes.join("")}`;
+}
+
+/** Runs in the page: the longest that the server took to answer one of its calls. */
+function slowestCall() {
+  const loads = performance.getEntriesByType("resource") as PerformanceResourceTiming[];
+  return Math.max(
+    ...loads.filter(({ name }) => name.includes("/api/")).map((call) => call.responseStart - call.requestStart),
+  );
+}
+
+/** Lets other work on the machine end first, the last page's included. It says so if that takes too long. */
+async function whenIdle() {
+  const idle = () => cpus().reduce((sum, { times }) => sum + times.idle, 0) / cpus().length;
+  for (let i = 0; i < 40; i++) {
+    const before = idle();
+    await pause(250);
+    if (idle() - before > 175) return;
+  }
+  console.log("The machine is busy, so the next figure is too high.");
 }
 
 test.afterEach(() => console.log("Load average:", loadavg()[0]));
@@ -61,20 +81,23 @@ test("pages with 100,000 runs", async ({ browser, bide }) => {
   const results: Record<string, unknown> = {};
   for (const [path, selectors] of Object.entries(pages)) {
     const times: number[] = [];
+    const calls: number[] = [];
     for (let i = 0; i < tries; i++) {
       // A new context has an empty cache.
       const context = await browser.newContext();
       const page = await context.newPage();
+      await whenIdle();
       await page.goto(`${bide.url}${path}#token=${token}`, { waitUntil: "commit" });
       const ready = await page.waitForFunction(
         (all) => all.every((one) => document.querySelector(one)) && performance.now(),
         selectors,
       );
       times.push(Number(await ready.jsonValue()));
+      calls.push(await page.evaluate(slowestCall));
       await context.close();
     }
     const { median, worst } = summary(times);
-    results[path] = { median, worst };
+    results[path] = { median, worst, "slowest API call": summary(calls).median };
   }
   console.table(results);
 });
@@ -95,6 +118,7 @@ test("200 nodes", async ({ page, bide, visit }) => {
   });
   const takeFrames = async () => summary(await seen.evaluate(({ frames }) => frames.splice(0)));
 
+  await whenIdle();
   await page.mouse.move(x, y);
   await page.mouse.down();
   await takeFrames();

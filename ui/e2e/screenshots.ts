@@ -128,7 +128,7 @@ test("every page", async ({ page, bide, visit }) => {
   await shootAt("/new?example=expense-approval", "example");
   await node(page, "Manager").locator("header").dblclick();
   await shoot("form-rows");
-  await shootAt("/new?example=polling", "example-loop");
+  await shootAt("/new?example=idle-worker", "example-cycle");
   await page.setViewportSize({ width: 1600, height: 900 });
   await shootAt("/workflows/order", "editor");
   await button(page, "Test").click();

@@ -15,7 +15,7 @@ export const queryClient = new QueryClient({
 
 /** Marks a query as one of the server's changing state, which every action refreshes. */
 export const live = { refetchInterval: 2000, meta: { live: true } };
-export const fixed = { staleTime: Number.POSITIVE_INFINITY };
+export const fixed = { staleTime: Number.POSITIVE_INFINITY, gcTime: Number.POSITIVE_INFINITY };
 
 export const refreshLive = () => queryClient.invalidateQueries({ predicate: (query) => query.meta?.live === true });
 

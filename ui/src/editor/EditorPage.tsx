@@ -6,7 +6,7 @@ import { SearchX } from "lucide-react";
 import { useId, useRef, useState } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import { hasStatus } from "../api/client";
-import { examplesQuery, fixed, getWorkflow, queryClient, settingsQuery, specsQuery } from "../api/queries";
+import { examplesQuery, getWorkflow, queryClient, settingsQuery, specsQuery } from "../api/queries";
 import { Empty, Loaded } from "../components/states";
 import { cleanText } from "../model/draft";
 import { dropGuard } from "../shell/leaving";
@@ -48,7 +48,6 @@ function Opening({ name, onNewName }: { name?: string; onNewName: (name: string)
     queryFn: () => load(name, params.get("example")),
     enabled: ({ state }) => state.data === undefined,
     gcTime: 0,
-    ...fixed,
   });
   if (hasStatus(query.error, 404)) {
     return (

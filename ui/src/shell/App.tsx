@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
-import { Component, lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
+import { Component, type ComponentType, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { isAway } from "../api/client";
-import { queryClient, sessionQuery, statsQuery } from "../api/queries";
+import { fixed, queryClient, sessionQuery, statsQuery } from "../api/queries";
 import { useToken } from "../api/token";
 import { Empty, Failure, Loaded, Loading, Notice } from "../components/states";
 import { Toasts } from "../components/toasts";
@@ -16,9 +16,20 @@ import { editorPath } from "./address";
 import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 
+interface OnDemandProps<Props> {
+  page: { name: string; load: () => Promise<ComponentType<Props>> };
+  props: Props;
+}
+
+/** Loads a page's code when it is first shown. React's own `lazy` would hold the page back for 300 ms. */
+function OnDemand<Props extends object>({ page: { name, load }, props }: OnDemandProps<Props>) {
+  const { data: Page } = useQuery({ queryKey: ["code", name], queryFn: load, throwOnError: true, ...fixed });
+  return Page ? <Page {...props} /> : <Loading />;
+}
+
 // These two bring the canvas and the code editor, which are most of the app's weight.
-const EditorPage = lazy(async () => ({ default: (await import("../editor/EditorPage")).EditorPage }));
-const RunPage = lazy(async () => ({ default: (await import("../run/RunPage")).RunPage }));
+const editorPage = { name: "editor", load: async () => (await import("../editor/EditorPage")).EditorPage };
+const runPage = { name: "run", load: async () => (await import("../run/RunPage")).RunPage };
 
 /** Keeps a page's failure, such as code that an upgrade has replaced, from blanking the app. */
 class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
@@ -40,9 +51,9 @@ function Pages() {
         <Switch>
           <Route path="/" component={Workflows} />
           <Route path="/workflows" component={Workflows} />
-          <Route path={editorPath}>{({ name }) => <EditorPage name={name} />}</Route>
+          <Route path={editorPath}>{({ name }) => <OnDemand page={editorPage} props={{ name }} />}</Route>
           <Route path="/runs" component={Runs} />
-          <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
+          <Route path="/runs/:id">{({ id }) => <OnDemand page={runPage} props={{ id }} />}</Route>
           <Route path="/waiting" component={Waiting} />
           <Route path="/queues" component={Queues} />
           <Route path="/limiters" component={Limiters} />
