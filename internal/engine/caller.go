@@ -133,6 +133,12 @@ func (c *caller) occupy(lane string, n int) {
 	}
 }
 
+func (c *caller) vacate(lane string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.occupy(lane, -1)
+}
+
 func (c *caller) renew(tx *coord.Tx) {
 	if c.engine.store.Peers() != nil {
 		tx.RenewCalls(c.line)
@@ -147,10 +153,14 @@ func (c *caller) begin(call *call) {
 	c.calls.Go(func() {
 		defer call.abort()
 		outcome := c.engine.perform(call.ctx, call.row)
-		c.mu.Lock()
-		c.occupy(call.lane, -1) // before the reply, whose commit can then claim the next
-		c.mu.Unlock()
-		c.reply(call, outcome)
+		if len(outcome.Value) < heavyBytes {
+			c.vacate(call.lane) // before the reply, whose commit can then claim the next
+			c.reply(call, outcome)
+		} else {
+			c.reply(call, outcome) // first, or large replies would come faster than they are stored
+			c.vacate(call.lane)
+			nudge(c.woken)
+		}
 		c.mu.Lock()
 		delete(c.active, call.row.BranchID)
 		c.mu.Unlock()

@@ -37,11 +37,7 @@ import (
 	"github.com/bide/bide/node"
 )
 
-const (
-	defaultRetention = 30 * 24 * time.Hour
-	// heavyTurns is how many turns may hold large payloads at once.
-	heavyTurns = 4
-)
+const defaultRetention = 30 * 24 * time.Hour
 
 // Config is what an [Engine] is made of.
 type Config struct {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
@@ -20,6 +21,8 @@ type plan struct {
 	*flow.Workflow
 	// triggers are by the name of their node.
 	triggers map[string]node.Trigger
+	// playing has a place for each of its turns that is being played.
+	playing chan struct{}
 }
 
 type revisionID struct {
@@ -37,7 +40,7 @@ type plans struct {
 }
 
 func newPlan(w *flow.Workflow, now int64) (*plan, error) {
-	p := &plan{Workflow: w}
+	p := &plan{Workflow: w, playing: make(chan struct{}, max(playingTurns, runtime.GOMAXPROCS(0)))}
 	for _, n := range w.Nodes {
 		if !n.Type.Trigger {
 			continue

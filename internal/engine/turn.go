@@ -57,7 +57,8 @@ type turn struct {
 	// ending is the status that the run ends with, or Running.
 	ending store.Status
 	data   []byte
-	heavy  bool
+	// playing and heavy say which places it has.
+	playing, heavy bool
 }
 
 func (e *Engine) newTurn(ctx context.Context, run *store.Run, state *runState) (*turn, error) {
@@ -65,22 +66,12 @@ func (e *Engine) newTurn(ctx context.Context, run *store.Run, state *runState) (
 	if err != nil {
 		return nil, err
 	}
-	t := &turn{engine: e, plan: plan, seen: run, now: e.store.Now(), began: realNow()}
-	t.payloads = payloads{read: e.store.Read(ctx), run: run.ID, state: state, weigh: func() {
-		if !t.heavy {
-			e.heavy <- struct{}{}
-			t.heavy = true
-		}
-	}}
-	return t, nil
-}
-
-// release has to follow every turn.
-func (t *turn) release() {
-	if t.heavy {
-		<-t.engine.heavy
-		t.heavy = false
+	if err := takePlace(plan.playing); err != nil {
+		return nil, err
 	}
+	t := &turn{engine: e, plan: plan, seen: run, now: e.store.Now(), began: realNow(), playing: true}
+	t.payloads = payloads{read: e.store.Read(ctx), run: run.ID, state: state, weigh: t.becomeHeavy}
+	return t, nil
 }
 
 // guard runs part of a turn. A record can be damaged in more ways than decoding finds.
@@ -109,7 +100,10 @@ func (t *turn) play(due []*row) {
 	for t.chain != nil || len(t.aside)+len(t.queue) > 0 {
 		t.shelve(t.take())
 	}
-	t.seal()
+	if t.seal(); t.held() >= heavyBytes {
+		t.weigh()
+	}
+	t.stopPlaying()
 }
 
 func (t *turn) stopped() bool { return t.ending != store.Running || t.read.Err() != nil }

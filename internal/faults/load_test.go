@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
@@ -17,13 +18,15 @@ import (
 	"github.com/bide/bide/internal/store/storetest"
 )
 
+const dropItem = `name: Drop, type: set, with: {replace: true, values: {}}`
+
 // The store commits nothing until the server has turned a request away, so this is overload on any machine.
 func TestOverloadIsTurnedAway(t *testing.T) {
 	for name, flood := range map[string]struct{ requests, size int }{"many": {4300, 10}, "large": {200, 4 * mib}} {
 		t.Run(name, func(t *testing.T) {
 			place := storetest.Postgres(t)
 			s := serve(t, place)
-			s.save("drop", `name: Drop, type: set, with: {replace: true, values: {}}`)
+			s.save("drop", dropItem)
 			unlock, body := sync.OnceFunc(connect(t, place).lockWrites()), `{"input":`+text(flood.size)+`}`
 			accepted, refused := 0, 0
 			for _, r := range together(flood.requests, func(int) reply {
@@ -45,6 +48,41 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 			s.start("drop", "{}")
 			s.awaitSuccesses(accepted+1, patience)
 			s.wantPeakBelow(500)
+		})
+	}
+}
+
+// Each of these would take gigabytes if all of its runs held their items at once.
+func TestLargeItemsTakeTurns(t *testing.T) {
+	if underRaceDetector() {
+		t.Skip("the race detector multiplies memory")
+	}
+	t.Parallel()
+	const runs, size = 150, 2 * mib
+	large := text(size)
+	outside := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, large) }))
+	defer outside.Close()
+	grow := `name: Grow, type: queue.enqueue, with: {queueId: out, element: "` + strings.Repeat("{{ pad }}", size/(4*kib)) + `"}`
+	for name, nodes := range map[string][]string{
+		"starts":  {grow},
+		"timers":  {grow + ", delayBefore: 1h"},
+		"replies": {`name: Get, type: http, delayBefore: 1h, with: {url: "` + outside.URL + `"}, next: Drop`, dropItem},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := serve(t, storetest.SQLite(t), manualClock)
+			s.must("PUT /queues/out", "{}")
+			s.save("large", nodes...)
+			accepted := 0
+			for _, r := range together(runs, func(int) reply { return s.tryStart("large", `{"pad":`+text(4*kib)+`}`) }) {
+				if r.ok() {
+					accepted++
+				} else if !r.saysTryAgain() {
+					t.Fatalf("a reply is %s", r)
+				}
+			}
+			s.advance("1h")
+			s.awaitSuccesses(accepted, patience)
+			s.wantPeakBelow(600)
 		})
 	}
 }

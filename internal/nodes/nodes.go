@@ -22,6 +22,7 @@ const (
 
 // All returns the built-in types, in the order of the palette.
 func All(outside Outside) []*node.Type {
+	outside.large = make(chan struct{}, largeAtOnce)
 	return []*node.Type{
 		webhookNode(), scheduleNode(), consumeNode(),
 		waitNode(), signalNode(), approvalNode(),

@@ -21,7 +21,16 @@ import (
 type Outside struct {
 	HTTP http.RoundTripper
 	Mail func(ctx context.Context, m Mail) error
+
+	// large has a place for each large reply from its arrival until its call is over.
+	large chan struct{}
 }
+
+// Making an item of a reply, and storing it, takes several copies. So large replies take turns.
+const (
+	largeReply  = 256 << 10
+	largeAtOnce = 4
+)
 
 // Mail is a message that the email node sends.
 type Mail = egress.Mail
@@ -39,6 +48,14 @@ func (o Outside) fetch(r *http.Request, timeout time.Duration, what string) (rep
 		reply, err = egress.Fetch(transport, r.WithContext(ctx), node.MaxBytes)
 		return err
 	})
+	if len(reply.Body) >= largeReply {
+		select {
+		case o.large <- struct{}{}:
+			context.AfterFunc(r.Context(), func() { <-o.large })
+		case <-r.Context().Done():
+			return egress.Reply{}, r.Context().Err()
+		}
+	}
 	return reply, err
 }
 
