@@ -96,7 +96,7 @@ func Limiters(r *store.Reader, after string, limit, lines int) (list []*Limiter,
 	for _, l := range list {
 		objects, _ := r.Objects(keyed(pacePrefix, l.Name, ""), "", lines)
 		for _, o := range objects {
-			if p := store.Decode[pacer](r, o); p != nil {
+			if p := intact[pacer](o); p != nil {
 				l.Lines = append(l.Lines, Line{Key: p.Key, Depth: p.Size, NextRelease: max(p.Next, p.Hold)})
 			}
 		}

@@ -47,11 +47,14 @@ func readQueue(r *store.Reader, id string) *queue {
 // ReadQueue describes a queue. An unknown one fails the reader.
 func ReadQueue(r *store.Reader, id string) Queue { return readQueue(r, id).view(r) }
 
+// intact is an object's value, or nil if it is damaged, so that one such does not hide a whole list.
+func intact[T any](o *store.Object) *T { return store.Decode[T](new(store.Reader), o) }
+
 // Queues lists the queues after an id. next, unless empty, is the id to go on from.
 func Queues(r *store.Reader, after string, limit int) (list []Queue, next string) {
 	objects, more := r.Objects(queuePrefix, queuePrefix+after, limit)
 	for _, o := range objects {
-		if q := store.Decode[queue](r, o); q != nil && q.Born != 0 {
+		if q := intact[queue](o); q != nil && q.Born != 0 {
 			list = append(list, q.view(r))
 		}
 		if more {

@@ -119,7 +119,7 @@ func TestDamagedRecordsStopNothingElse(t *testing.T) {
 					t.Errorf("%s: %s", line, r)
 				}
 			}
-			if r := s.send("GET /metrics", ""); !strings.Contains(r.body, "bide_store_up 1") {
+			if r := s.send("GET /metrics", ""); !strings.Contains(r.body, "\nbide_store_up 1") {
 				t.Error("the metrics say that the store is away")
 			}
 		}
