@@ -139,22 +139,27 @@ type outcome struct {
 	clean bool
 }
 
-// run calls an exported function with env's clock and args, and returns the JSON that it gives.
+// run calls an exported function with env's clock, a script's source and args, and returns the JSON that it gives.
 //
 // The script has a goroutine of its own, so that the caller is free at the limit even if the script
 // is inside a built-in function that does not look for interrupts.
-func (m *vm) run(ctx context.Context, limit time.Duration, env *Env, name string, args ...any) (json.RawMessage, error) {
+func (m *vm) run(ctx context.Context, limit time.Duration, env *Env, name, source string, args ...any) (json.RawMessage, error) {
+	if err := abandoned.admit(source); err != nil {
+		return nil, err
+	}
 	m.env = env
-	args = append([]any{env.Now.UnixMilli(), env.zone().String()}, args...)
+	args = append([]any{env.Now.UnixMilli(), env.zone().String(), source}, args...)
 	done := make(chan outcome, 1)
 	go func() { done <- m.execute(name, args) }()
 
 	o, finished := await(ctx, limit, done)
 	if !finished {
 		m.halt()
+		abandoned.add(source, 1)
 		go func() {
 			<-done
 			m.close()
+			abandoned.add(source, -1)
 		}()
 		return nil, o.err
 	}
