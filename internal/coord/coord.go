@@ -106,8 +106,10 @@ type Outcome struct {
 	Lost bool `json:"lost,omitempty"`
 
 	// The rest is what was reserved. The values of Elements are in Value.
+	// Kept is set if a signal for all runs came from the log, and so to this wait alone.
 	Signal   int64            `json:"signal,omitempty"`
 	ToOne    bool             `json:"toOne,omitempty"`
+	Kept     bool             `json:"kept,omitempty"`
 	Queue    int64            `json:"queue,omitempty"`
 	Elements []*store.Element `json:"elements,omitempty"`
 	Lock     string           `json:"lock,omitempty"`

@@ -103,7 +103,9 @@ func (tx *Tx) takeKept(b *store.Branch, l *node.Listen) (Outcome, bool) {
 	if o.ToOne {
 		s.Reach = store.Spent
 	} else {
+		o.Kept = true
 		tx.AdvanceCursor(b.Run, l.Key, s.Seq)
+		tx.PaySignal(b.Run, l.Key, s.Seq)
 	}
 	if o.ToOne || s.Taken == 0 {
 		s.Taken = 1
@@ -117,7 +119,11 @@ func (tx *Tx) unsend(b *store.Branch, key string, o Outcome) {
 	line := EventLine(key)
 	if !o.ToOne {
 		if run := tx.Run(b.Run); run != nil && run.Status.Live() {
-			tx.RewindCursor(b.Run, key, o.Signal)
+			if o.Kept {
+				tx.OweSignal(b.Run, key, o.Signal) // the run's other waits may have taken later ones
+			} else {
+				tx.RewindCursor(b.Run, key, o.Signal)
+			}
 			for _, other := range tx.LineOfRun(line, b.Run) {
 				if other = tx.Waiting(other.BranchID); other != nil && tx.offerKept(other) {
 					return

@@ -123,6 +123,25 @@ func TestAttemptAndParallel(t *testing.T) {
 			A: wait, with: {mode: event, eventKey: a}
 			B: wait, with: {mode: event, eventKey: b}
 			Later: wait, with: {mode: event, eventKey: b, timeout: 1m}`, `0s A.done {a:1}; 0s Later.done {b:1}; 0s succeeded {b:1}`},
+		"several losers' signals are left, in order": {`
+			s: split, with: {items: [1, 2, 3, 4]}, next: send
+			send: signal, with: {eventKey: k, payload: {n: "{{ item }}"}}, next: p
+			p: parallel, with: {mode: first}, executeOnce: true, next: {body: [A, B, C], done: Later}
+			A: wait, with: {mode: event, eventKey: k}
+			B: wait, with: {mode: event, eventKey: k}
+			C: wait, with: {mode: event, eventKey: k}
+			Later: wait, with: {mode: event, eventKey: k, timeout: 1m}, next: Later`,
+			`0s A.done {n:1}; 0s Later.done {n:2}; 0s Later.done {n:3}; 0s Later.done {n:4}; 1m failed ErrTimeout at Later`},
+		"a loser's signal is left although a later one has been taken": {`
+			s: split, with: {items: [1, 2, 3]}, next: send
+			send: signal, with: {eventKey: k, payload: {n: "{{ item }}"}}, next: once
+			once: log, executeOnce: true, next: [p, Outside]
+			p: parallel, with: {mode: first}, next: {body: [A, B], done: Later}
+			A: wait, with: {mode: event, eventKey: k}
+			B: wait, with: {mode: event, eventKey: k}
+			Outside: wait, with: {mode: event, eventKey: k}
+			Later: wait, with: {mode: event, eventKey: k, timeout: 1m}, delayBefore: 1m, next: Later`,
+			`0s A.done {n:1}; 0s Outside.done {n:3}; 1m Later.done {n:2}; 3m failed ErrTimeout at Later`},
 		"a loser's element goes back to the head": {`
 			qa: queue.create, with: {queueId: a, elements: [1]}, next: qb
 			qb: queue.create, with: {queueId: b, elements: [2, 3]}, next: p

@@ -69,15 +69,23 @@ type Sight struct {
 
 const visible = ` FROM signals WHERE name = $1 AND expires + 0 > $3 AND sent < $4 AND (only_before = 0 OR only_before > $5) AND seq > $2`
 
+const (
+	unseenSignals = `SELECT * FROM (SELECT ` + signalColumns + ` FROM signals
+			WHERE name = $1 AND reach = 0 AND expires + 0 > $3 AND sent < $4 AND (only_before = 0 OR only_before > $5)
+			AND seq > coalesce((SELECT seq FROM cursors WHERE run = $6 AND name = $1 AND seq > $2), $2) ORDER BY seq LIMIT 1) AS to_all
+		UNION ALL SELECT * FROM (SELECT ` + signalColumns + visible + ` AND reach = 1 ORDER BY seq LIMIT 1) AS to_one`
+	owedSignals = ` UNION ALL SELECT ` + signalColumns + ` FROM signals WHERE seq = (SELECT min(c.seq) FROM cursors c CROSS JOIN signals s
+		WHERE c.run = $6 AND c.name > $7 AND c.name < $8 AND s.seq = c.seq AND s.seq + 0 > $2 AND s.expires + 0 > $3 AND s.sent < $4)`
+	firstSignal = ` ORDER BY 1 LIMIT 1`
+)
+
 // OldestSignal returns the first signal in sight that the run has not had, or nil.
 func (tx *Tx) OldestSignal(s Sight) *Signal {
-	return unflushed(tx, func(r *Reader) *Signal {
-		return one[Signal](r, `SELECT * FROM (SELECT `+signalColumns+` FROM signals
-				WHERE name = $1 AND reach = 0 AND expires + 0 > $3 AND sent < $4 AND (only_before = 0 OR only_before > $5)
-				AND seq > coalesce((SELECT seq FROM cursors WHERE run = $6 AND name = $1 AND seq > $2), $2) ORDER BY seq LIMIT 1) AS to_all
-			UNION ALL SELECT * FROM (SELECT `+signalColumns+visible+` AND reach = 1 ORDER BY seq LIMIT 1) AS to_one
-			ORDER BY 1 LIMIT 1`, key(s.Key), s.After, tx.Now, s.SentBefore, s.Run.Seq, s.Run.ID)
-	})
+	sql, args := unseenSignals+firstSignal, []any{key(s.Key), s.After, tx.Now, s.SentBefore, s.Run.Seq, s.Run.ID}
+	if s.Run.Version > 0 { // none is owed before the first turn
+		sql, args = unseenSignals+owedSignals+firstSignal, append(args, key(s.Key+owedMark), pastPrefix(s.Key+owedMark))
+	}
+	return unflushed(tx, func(r *Reader) *Signal { return one[Signal](r, sql, args...) })
 }
 
 // LastSignalBefore is the number of the last signal on a key, below another, that was sent before a time.
@@ -118,6 +126,19 @@ func (tx *Tx) AdvanceCursor(run int64, eventKey string, seq int64) {
 func (tx *Tx) RewindCursor(run int64, eventKey string, seq int64) {
 	tx.exec(`UPDATE cursors SET seq = CASE WHEN holders <= 1 THEN seq - 1 ELSE seq END, holders = holders - 1
 		WHERE run = $1 AND name = $2 AND seq = $3`, run, key(eventKey), seq)
+}
+
+// owedMark, which no key holds, joins a key and a number in the name of a cursor that stands for one signal.
+const owedMark = "\xff"
+
+// OweSignal lets a run get a signal for all runs again, wherever its cursor has got to.
+func (tx *Tx) OweSignal(run int64, eventKey string, seq int64) {
+	tx.exec(`INSERT INTO cursors (run, name, seq, holders) VALUES ($1, $2, $3, 0)`, run, key(fmt.Sprint(eventKey, owedMark, seq)), seq)
+}
+
+// PaySignal undoes [Tx.OweSignal], if there was one.
+func (tx *Tx) PaySignal(run int64, eventKey string, seq int64) {
+	tx.exec(`DELETE FROM cursors WHERE run = $1 AND name = $2`, run, key(fmt.Sprint(eventKey, owedMark, seq)))
 }
 
 // StaleSignals lists signals that have expired, or that were sent by a time and before every unfinished run.
