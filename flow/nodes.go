@@ -206,6 +206,9 @@ func (n *Node) outputNames() []string {
 	if n.OnError == ContinueErrorOutput && !slices.Contains(names, node.Failed) {
 		names = append(names, node.Failed)
 	}
+	if n.OnError == ContinueRegularOutput && !slices.Contains(names, node.Done) {
+		names = append(names, node.Done)
+	}
 	return names
 }
 

@@ -75,7 +75,10 @@ func typeSchema(t *node.Type) schema {
 		with["type"] = []string{"object", "null"}
 	}
 	if !t.DynamicOutputs {
-		outputs := schema{node.Failed: schema{"description": "Error items, with onError: " + ContinueErrorOutput + "."}}
+		outputs := schema{
+			node.Done:   schema{"description": "Error items, with onError: " + ContinueRegularOutput + "."},
+			node.Failed: schema{"description": "Error items, with onError: " + ContinueErrorOutput + "."},
+		}
 		for _, output := range t.Outputs {
 			outputs[output.Name] = schema{"description": output.Doc}
 		}

@@ -139,6 +139,10 @@ func TestSettings(t *testing.T) {
 			S: set, with: {values: {c: "{{ a }}"}}, onError: continueErrorOutput, next: {error: end}
 			end: split, with: {items: []}`,
 			`0s S.error {b:2,error:{code:"ErrExpression",node:"S",item:{b:2}}}; 0s S.done {a:1,c:1} {a:3,c:3}; 0s succeeded {a:3,c:3}`},
+		"a node without a done of its own continues by one": {`
+			If: if, with: {condition: nothing.here}, onError: continueRegularOutput, next: {done: code}
+			code: set, with: {replace: true, values: "{{ error.code }}"}`,
+			`0s If.done {error:{code:"ErrExpression",node:"If",item:{}}}; 0s succeeded "ErrExpression"`},
 		"an unwired error output passes the error on": {`F: fail, with: {message: no}, onError: continueErrorOutput`, `0s failed ErrFailed at F`},
 		"a timer goes on after an item that it cannot read": {`
 			s: split, with: {items: [1m, soon, 2m]}, next: W
