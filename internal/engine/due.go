@@ -118,7 +118,7 @@ func (e *Engine) abandon(seen *store.Run, cause error) error {
 			return
 		}
 		report(k, "a run cannot go on, and has failed")
-		k.state.Error = node.Errorf(node.ErrInternal, "%s", clip(cause.Error(), maxMessageBytes))
+		k.state.Error = node.Errorf(node.ErrInternal, "%s", clip(cause.Error()))
 		k.end(store.Failed, k.tx.Now)
 	})
 	if err == nil || errors.Is(err, ErrUnavailable) {

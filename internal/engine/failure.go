@@ -17,7 +17,7 @@ func (t *turn) fail(b *branch, cause *node.Error) {
 	if cause.Node == "" {
 		cause.Node, cause.Item = t.node(b).Name, withoutNestedItem(t.item(b.Item.Value))
 	}
-	cause.Message = clip(cause.Message, maxMessageBytes)
+	cause.Message = clip(cause.Message)
 	b.State = nil
 	if t.handles(b, false) {
 		t.handle(b, cause, false)

@@ -42,19 +42,20 @@ type history struct {
 
 type logLine struct{ node, message string }
 
-func clip(text string, length int) string {
-	if len(text) <= length {
+// clip shortens a message that is to be stored.
+func clip(text string) string {
+	if len(text) <= maxMessageBytes {
 		return text
 	}
-	return strings.ToValidUTF8(text[:length], "") + "…"
+	return strings.ToValidUTF8(text[:maxMessageBytes], "") + "…"
 }
 
 // log keeps a node's message for its step, and for the server's log once the turn is committed.
 func (t *turn) log(b *branch, message string) {
-	message = clip(message, maxMessageBytes)
+	message = clip(message)
 	t.logs = append(t.logs, logLine{t.node(b).Name, message})
 	if b.Log != "" {
-		message = clip(b.Log+"\n"+message, maxMessageBytes)
+		message = clip(b.Log + "\n" + message)
 	}
 	b.Log = message
 }

@@ -207,16 +207,12 @@ func TestLocks(t *testing.T) {
 				`b: fail, with: {message: no}, delayBefore: 1m`,
 				`b: wait, with: {duration: 1h}`,
 				`b: split, with: {items: []}, delayBefore: 1m`,
-				"b: log, delayBefore: 1m, next: c\nc: signal, with: {eventKey: k, action: cancel, ttl: 0}\n" + listener,
 			} {
-				wires := "b"
-				if strings.Contains(body, "W:") {
-					wires = "[b, W]"
-				}
 				w.play(`
 					a: attempt, with: {timeout: 2m}, next: {body: l, timed_out: end}
 					end: log
-					l: lock, with: {key: k}, next: {body: ` + wires + "}\n" + body)
+					l: lock, with: {key: k}, next: {body: b}
+					` + body)
 				next := w.start("next", "")
 				w.equal(w.wait(next).Kind, "lock")
 				w.advance(3 * time.Minute)

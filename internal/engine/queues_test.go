@@ -74,19 +74,19 @@ func TestQueueNodes(t *testing.T) {
 func TestQueues(t *testing.T) {
 	cases{
 		"the longest waiter is served first, and one that has gone takes nothing": func(w *world) {
-			w.newQueue("q", 0)
+			w.newQueue(0)
 			w.play(taker)
 			w.advance(time.Minute)
 			cancelled, first, second := w.start("main", ""), w.start("main", ""), w.start("main", "")
 			w.equal([]int{w.queue("q").Waiters, w.wait(second).Place}, "[4 4]")
 			w.cancel(cancelled)
 			w.restart(59 * time.Minute)
-			w.enqueue("q", "1", "2", "3")
+			w.enqueue("1", "2", "3")
 			w.equal([]string{w.ending(first), w.ending(second)}, "[1h succeeded {element:1} 1h succeeded {element:2}]")
 			w.equal(w.elements("q"), "[3]")
 		},
 		"an element returns if its taker is cancelled before its turn": func(w *world) {
-			w.newQueue("q", 0)
+			w.newQueue(0)
 			id := w.play(taker)
 			w.engine.Drain()
 			w.ok(w.engine.Enqueue(w.Context(), "q", []node.Item{node.Item("1"), node.Item("2")}))
@@ -94,14 +94,14 @@ func TestQueues(t *testing.T) {
 			w.equal(w.elements("q"), "[1 2]")
 		},
 		"elements that do not fit are refused together": func(w *world) {
-			w.newQueue("q", 2, "1")
+			w.newQueue(2, "1")
 			w.refused(w.engine.Enqueue(w.Context(), "q", []node.Item{node.Item("2"), node.Item("3")}), node.ErrFull)
 			w.refused(w.engine.Enqueue(w.Context(), "", nil), node.ErrInvalidArg)
 			w.refused(w.engine.Enqueue(w.Context(), "other", nil), node.ErrNotFound)
 			w.equal(w.elements("q"), "[1]")
 		},
 		"a long batch is enqueued in order, and a long queue is deleted whole": func(w *world) {
-			w.newQueue("q", 0)
+			w.newQueue(0)
 			w.play(`
 				s: split, with: {items: "{{ [...Array(3000).keys()] }}"}, next: e
 				e: queue.enqueue, with: {queueId: q}`)
@@ -116,7 +116,7 @@ func TestQueues(t *testing.T) {
 			w.empty("elements", "objects")
 		},
 		"an element that is not acknowledged in time returns to the head": func(w *world) {
-			w.newQueue("q", 0, "1", "2", "3")
+			w.newQueue(0, "1", "2", "3")
 			first, second := w.take(time.Minute), w.take(time.Hour)
 			w.restart(time.Minute)
 			w.refused(w.engine.Ack(w.Context(), "q", first.Receipt), engine.ErrConflict)
@@ -126,13 +126,13 @@ func TestQueues(t *testing.T) {
 			w.equal(w.elements("q"), "[1 3]")
 		},
 		"a worker that gives up takes nothing": func(w *world) {
-			w.newQueue("q", 0)
+			w.newQueue(0)
 			lent, err := w.engine.Take(w.Context(), "q", time.Millisecond, time.Minute)
 			w.equal([]any{lent, err}, "[<nil> <nil>]")
 			impatient, cancel := context.WithTimeout(w.Context(), 10*time.Millisecond)
 			defer cancel()
 			w.refused(second(w.engine.Take(impatient, "q", time.Hour, time.Minute)), context.DeadlineExceeded)
-			w.enqueue("q", "1")
+			w.enqueue("1")
 			w.equal(w.elements("q"), "[1]")
 			w.tidy()
 		},
@@ -152,7 +152,7 @@ func TestConsumers(t *testing.T) {
 			w.save("main", `
 				c: queue.consume, with: {queueId: q, maxAttempts: 3, retryDelay: 1m}, next: h
 				h: http, with: {url: "http://api.test/500/{{ element }}?e={{ element }}", method: POST}`)
-			w.enqueue("q", "4", "0")
+			w.enqueue("4", "0")
 			w.refused(w.engine.Retry(w.Context(), w.runs("main")[0]), engine.ErrConflict)
 			w.restart(0)
 			w.advance(time.Hour)
@@ -168,7 +168,7 @@ func TestConsumers(t *testing.T) {
 			w.empty("elements")
 		},
 		"concurrency bounds the runs, and a cancel kills the element": func(w *world) {
-			w.newQueue("q", 0, "1", "2", "3", "4")
+			w.newQueue(0, "1", "2", "3", "4")
 			w.save("main", `c: queue.consume, with: {queueId: q, concurrency: 2}, delayAfter: 1m`)
 			w.advance(0)
 			w.cancel(w.runs("main")[0])
@@ -179,7 +179,7 @@ func TestConsumers(t *testing.T) {
 		},
 		"a batch is short only after maxWait": func(w *world) {
 			w.save("main", `c: queue.consume, with: {queueId: q, batchSize: 2, maxWait: 1m}`)
-			w.enqueue("q", "1", "2", "3")
+			w.enqueue("1", "2", "3")
 			w.restart(0)
 			w.advance(time.Hour)
 			w.equal(w.endings("main"), "[0s succeeded {element:[1,2],attempt:1} 1m succeeded {element:[3],attempt:1}]")
@@ -188,7 +188,7 @@ func TestConsumers(t *testing.T) {
 			w.save("main", `
 				c: queue.consume, with: {queueId: q}, next: f
 				f: fail, with: {message: no}`)
-			w.enqueue("q", "1", "2")
+			w.enqueue("1", "2")
 			w.did(w.engine.DeleteWorkflow(w.Context(), "main"))
 			w.advance(time.Hour)
 			w.equal(w.elements("q"), "[1 2]")

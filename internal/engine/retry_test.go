@@ -82,16 +82,16 @@ func TestRetry(t *testing.T) {
 			w.expect(id, `2h1m failed ErrTimeout at W`)
 		},
 		"an element that comes after the deadline still loses": func(w *world) {
-			w.newQueue("q", 0)
+			w.newQueue(0)
 			id := w.failBeside(`W: queue.wait, with: {queueId: q, timeoutMs: 1h}`)
 			w.advance(2 * time.Hour)
-			w.enqueue("q", "1")
+			w.enqueue("1")
 			w.retry(id)
 			w.expect(id, `2h1m failed ErrTimeout at W`)
 			w.equal(w.elements("q"), "[1]")
 		},
 		"a producer whose scope has run out adds nothing": func(w *world) {
-			w.newQueue("q", 1, "1")
+			w.newQueue(1, "1")
 			id := w.failBeside(`W: attempt, with: {timeout: 1h}, next: {body: e}
 				e: queue.enqueue, with: {queueId: q}`)
 			w.did(w.engine.QueueAction(w.Context(), "q", node.QueueClear))
@@ -101,12 +101,12 @@ func TestRetry(t *testing.T) {
 			w.equal(w.elements("q"), "[]")
 		},
 		"a taker goes to the back of its line": func(w *world) {
-			w.newQueue("q", 0)
+			w.newQueue(0)
 			id := w.failBeside(`W: queue.wait, with: {queueId: q}`)
 			w.save("other", taker)
 			other := w.start("other", "")
 			w.retry(id)
-			w.enqueue("q", "1", "2")
+			w.enqueue("1", "2")
 			w.equal([]string{w.ending(other), w.ending(id)}, "[1m succeeded {element:1} 1m succeeded {element:2}]")
 		},
 		"a paced item goes to the back of its line": func(w *world) {

@@ -139,6 +139,11 @@ func TestLargeValues(t *testing.T) {
 		"a batch has a limit": {`
 			s: split, with: {items: [1, 2, 3]}, next: big
 			big: set, with: {values: {pad: "{{ 'x'.repeat(6 << 20) }}"}}`, `0s failed ErrFull at big`},
+		"errors drop their items before they overfill a batch": {`
+			s: split, with: {items: [1, 2, 3]}, next: big
+			big: set, with: {values: {pad: "{{ 'x'.repeat(3 << 20) }}"}}, next: f
+			f: fail, with: {message: no}, onError: continueRegularOutput, next: Has
+			Has: set, with: {replace: true, values: "{{ 'item' in error }}"}`, `0s Has.done true true false; 0s succeeded false`},
 	}.run(t)
 }
 

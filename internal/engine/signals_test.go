@@ -212,7 +212,7 @@ func TestWaitsByIDAndLink(t *testing.T) {
 		end: log`
 	cases{
 		"a wait is listed with its kind, key and deadline": func(w *world) {
-			w.newQueue("q", 0)
+			w.newQueue(0)
 			id := w.play(`
 				a: log, next: [W, d, r, q]
 				d: log, delayBefore: 2h

@@ -239,19 +239,21 @@ func toOne(s node.Signal) node.Signal {
 	return s
 }
 
-func (w *world) enqueue(queue string, elements ...string) {
+// enqueue adds to the queue q.
+func (w *world) enqueue(elements ...string) {
 	w.Helper()
 	var items []node.Item
 	for _, element := range elements {
 		items = append(items, node.Item(element))
 	}
-	w.did(w.engine.Enqueue(w.Context(), queue, items))
+	w.did(w.engine.Enqueue(w.Context(), "q", items))
 }
 
-func (w *world) newQueue(id string, capacity int, elements ...string) {
+// newQueue creates the queue q.
+func (w *world) newQueue(capacity int, elements ...string) {
 	w.Helper()
-	w.ok(second(w.engine.PutQueue(w.Context(), id, capacity)))
-	w.enqueue(id, elements...)
+	w.ok(second(w.engine.PutQueue(w.Context(), "q", capacity)))
+	w.enqueue(elements...)
 }
 
 // collect reads a whole list.
@@ -449,7 +451,7 @@ func (s *service) log() (calls, keys string) {
 	defer s.mu.Unlock()
 	letters := map[string]rune{}
 	for _, c := range s.calls {
-		letters[c.key] = cmp.Or(letters[c.key], 'a'+rune(len(letters))) //nolint:gosec // a handful
+		letters[c.key] = cmp.Or(letters[c.key], 'a'+rune(len(letters)))
 		calls, keys = calls+"; "+strings.TrimSpace(since(c.at)+" "+c.query), keys+string(letters[c.key])
 	}
 	return strings.TrimPrefix(calls, "; "), keys

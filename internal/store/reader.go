@@ -31,12 +31,8 @@ func (r *Reader) each(sql string, args []any, scan func(Row) error) {
 	}
 }
 
-func (r *Reader) row(sql string, args []any, dest ...any) (found bool) {
-	r.each(sql, args, func(row Row) error {
-		found = true
-		return row.Scan(dest...)
-	})
-	return found && r.err == nil
+func (r *Reader) row(sql string, args []any, dest ...any) {
+	r.each(sql, args, func(row Row) error { return row.Scan(dest...) })
 }
 
 func (r *Reader) number(sql string, args ...any) (n int64) {

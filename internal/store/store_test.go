@@ -78,7 +78,7 @@ func (s *counted) expectTotal(t *testing.T, want int) {
 
 // flood holds up the writer while one write more than its queue takes is sent,
 // whose refusal shows that the others are in the queue. It returns all outcomes.
-func (s *counted) flood(t *testing.T, do func(n int, tx *store.Tx) error) (refusal error, outcomes []error) {
+func (s *counted) flood(t *testing.T, do func(n int, tx *store.Tx) error) (outcomes []error, refusal error) {
 	entered, proceed, done := make(chan struct{}), make(chan struct{}), make(chan error)
 	go func() {
 		done <- s.Write(t.Context(), func(*store.Tx) error {
@@ -96,12 +96,12 @@ func (s *counted) flood(t *testing.T, do func(n int, tx *store.Tx) error) (refus
 	for range store.MaxQueued + 1 {
 		outcomes = append(outcomes, <-done)
 	}
-	return refusal, outcomes
+	return outcomes, refusal
 }
 
 func TestWritesAreGroupedAndRefusedPastTheLimit(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *counted) {
-		refusal, outcomes := s.flood(t, func(_ int, tx *store.Tx) error { return increment(tx) })
+		outcomes, refusal := s.flood(t, func(_ int, tx *store.Tx) error { return increment(tx) })
 		if !errors.Is(refusal, store.ErrUnavailable) {
 			t.Errorf("the write past the limit got %v", refusal)
 		}
@@ -128,7 +128,7 @@ func TestAFailingWriteIsUndoneAndSparesItsGroup(t *testing.T) {
 			eachStore(t, func(t *testing.T, s *counted) {
 				// The first write to run is the faulty one, however often it is run again.
 				faulty := -1
-				_, outcomes := s.flood(t, func(n int, tx *store.Tx) error {
+				outcomes, _ := s.flood(t, func(n int, tx *store.Tx) error {
 					if faulty < 0 {
 						faulty = n
 					}
