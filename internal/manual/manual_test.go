@@ -136,7 +136,6 @@ func TestReadmeShowsTheExampleThatItStarts(t *testing.T) {
 
 func TestReadmeExampleRuns(t *testing.T) {
 	line, _, _ := strings.Cut(readPage(t, readmePath).blocks["sh"][0], "\n")
-	line, _, _ = strings.Cut(line, "#")
 	if !strings.HasPrefix(line, "go run ") {
 		t.Fatalf("the README's first command is %q, and not the example", line)
 	}
