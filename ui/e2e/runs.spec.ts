@@ -123,3 +123,15 @@ test("a run shows its place in a line, which is held and flushed", async ({ page
   await button(dialog, "Flush").click();
   await expect.poll(async () => (await bide.run(last)).status).toBe("succeeded");
 });
+
+test("clearing one line leaves the others", async ({ page, bide, visit }) => {
+  await bide.save('name: paced\nnodes:\n  - {name: Pace, type: pace, with: {interval: 1m, key: "{{ who }}"}}\n');
+  const ids: string[] = [];
+  for (const who of ["ada", "bob", "ada", "bob"]) ids.push(await bide.startRun("paced", { who }));
+  await visit("/limiters");
+  await expect(page.getByRole("row", { name: /^All lines 2 / })).toBeVisible();
+  await button(page.getByRole("row", { name: /^ada/ }), "Clear").click();
+  await button(page.getByRole("dialog"), "Clear").click();
+  const statuses = () => Promise.all(ids.map(async (id) => (await bide.run(id)).status));
+  await expect.poll(statuses).toEqual(["succeeded", "succeeded", "cancelled", "waiting"]);
+});

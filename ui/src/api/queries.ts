@@ -59,7 +59,7 @@ export const revisionQuery = (name: string, revision: number) =>
 
 export interface Page<T> {
   items: T[];
-  next?: string;
+  next?: string | null;
 }
 
 export interface Paging {

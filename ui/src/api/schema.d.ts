@@ -606,7 +606,7 @@ export interface components {
         ControlRequest: {
             /** @description How long a hold lasts. */
             duration?: string | number;
-            /** @description The line's key, if the limiter is split. */
+            /** @description One line's key; all lines by default. */
             key?: string | number;
         };
         Element: {
@@ -743,47 +743,58 @@ export interface components {
         };
         PageElement: {
             items: components["schemas"]["Element"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageExample: {
             items: components["schemas"]["Example"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageField: {
             items: components["schemas"]["Field"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageLimiter: {
             items: components["schemas"]["Limiter"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageQueue: {
             items: components["schemas"]["Queue"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageRun: {
             items: components["schemas"]["Run"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageSignal: {
             items: components["schemas"]["Signal"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageSpec: {
             items: components["schemas"]["Spec"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageStep: {
             items: components["schemas"]["Step"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageWait: {
             items: components["schemas"]["Wait"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         PageWorkflow: {
             items: components["schemas"]["Workflow"][];
-            next?: string;
+            /** @description The cursor of the next page; null on the last. */
+            next: string | null;
         };
         Problem: {
             detail: string;
@@ -1014,7 +1025,7 @@ export interface components {
             form?: components["schemas"]["Form"];
             id: string;
             /** @description The event key, queue, line, lock or child run that it waits for. */
-            key?: string;
+            key: string | null;
             /** @description The node's type, delay or retry. */
             kind: string;
             node: string;

@@ -9,6 +9,7 @@ import { Empty } from "../components/states";
 import { Countdown } from "../time/clock";
 
 function LineActions({ name, line: { key, depth } }: { name: string; line: { key: string; depth: number } }) {
+  const subject = key ? `the line ${key}` : `all lines of ${name}`;
   const control = async (action: "hold" | "flush" | "clear", done: string, duration?: string) => {
     const body = { key: key || undefined, duration };
     await ok(api.POST("/limiters/{name}/{action}", { params: { path: { name, action } }, body }));
@@ -18,32 +19,26 @@ function LineActions({ name, line: { key, depth } }: { name: string; line: { key
     <>
       <AskButton
         button={{ icon: Pause, children: "Hold" }}
-        title="Hold this line"
+        title={`Hold ${subject}`}
         confirm="Hold"
-        act={(value) => control("hold", "The line is on hold.", value("duration"))}
+        act={(value) => control("hold", `Put ${subject} on hold.`, value("duration"))}
       >
-        <Input
-          label="For"
-          name="duration"
-          required
-          placeholder="10 minutes"
-          hint="Nothing leaves the line in this time."
-        />
+        <Input label="For" name="duration" required placeholder="10 minutes" hint="No item leaves in this time." />
       </AskButton>
       <AskButton
         button={{ icon: ChevronsRight, children: "Flush", disabled: depth === 0 }}
-        title="Flush this line?"
+        title={`Flush ${subject}?`}
         confirm="Flush"
-        act={() => control("flush", "The line was flushed.")}
+        act={() => control("flush", `Flushed ${subject}.`)}
       >
         <p>This lets {plural(depth, "item")} go on at once, without regard to the rate limit.</p>
       </AskButton>
       <AskButton
         button={{ icon: Eraser, children: "Clear", disabled: depth === 0 }}
-        title="Clear this line?"
+        title={`Clear ${subject}?`}
         confirm="Clear"
         danger
-        act={() => control("clear", "The line was cleared.")}
+        act={() => control("clear", `Cleared ${subject}.`)}
       >
         <p>
           This sends {plural(depth, "item")} out by <code>cancelled</code>. Where that output has no wire, the run is
@@ -56,8 +51,8 @@ function LineActions({ name, line: { key, depth } }: { name: string; line: { key
 
 function LimiterCard({ limiter }: { limiter: Limiter }) {
   const { name, depth, bypassed, diverted, dropped } = limiter;
-  // An idle limiter can still be put on hold.
-  const lines = limiter.lines.length > 0 ? limiter.lines : [{ key: "", depth: 0, nextRelease: undefined }];
+  // An action without a key is for the whole limiter, so that row counts the items of every line.
+  const lines = [{ key: "", depth, nextRelease: limiter.nextRelease }, ...limiter.lines.filter(({ key }) => key)];
   const figures = (
     <dl className="figures">
       {Object.entries({ waiting: depth, bypassed, diverted, dropped }).map(([label, count]) => (
@@ -74,7 +69,7 @@ function LimiterCard({ limiter }: { limiter: Limiter }) {
         {lines.map((line) => (
           <tr key={line.key}>
             <td className="grow breaks">
-              {line.key ? <code>{line.key}</code> : <span className="muted">Without a key</span>}
+              {line.key ? <code>{line.key}</code> : <span className="name">All lines</span>}
             </td>
             <Count value={line.depth} />
             <td className="number">
@@ -86,7 +81,7 @@ function LimiterCard({ limiter }: { limiter: Limiter }) {
           </tr>
         ))}
       </Table>
-      {lines.length >= 100 && <p className="card-note">These are the first 100 lines in use.</p>}
+      {limiter.lines.length >= 100 && <p className="card-note">These are the first 100 lines in use.</p>}
     </Card>
   );
 }
