@@ -48,7 +48,7 @@ func TestSharedState(t *testing.T) {
 		"signal": {kinds: []kind{event, event, event, event, signal}, verbs: []verb{doSignal, doSignal, doReschedule, doAnswer, doMove}},
 		"pace":   {kinds: []kind{pace, pace, pace}, verbs: []verb{doControl}},
 		"lock":   {kinds: []kind{lock, lock, lock}},
-		"buffer": {kinds: []kind{buffer, buffer, buffer}, verbs: []verb{doEdit}},
+		"buffer": {kinds: []kind{buffer, buffer, buffer, pace, loop}, verbs: []verb{doEdit}},
 	} {
 		shared.kinds = append(shared.kinds, timer, loop, attempt, first)
 		shared.verbs = slices.Concat(shared.verbs, basics, faults, []verb{doRetry})
