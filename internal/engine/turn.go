@@ -184,6 +184,11 @@ func (t *turn) load(all []*store.Branch) []*row {
 	}
 	var due []*row
 	for _, stored := range all {
+		// Another server has had a turn since the run was read, and this one would give out the same numbers.
+		if stored.N > t.state.Last {
+			t.read.Fail(fmt.Errorf("the stored branch %d is newer than its run", stored.N))
+			return nil
+		}
 		if r := t.adopt(stored); store.Passed(r.Due, t.now) {
 			due = append(due, r)
 		}

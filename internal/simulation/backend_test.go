@@ -144,7 +144,7 @@ type runTicks struct {
 var runIDs = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
 
 func (j *journal) run(number int64) *runTicks {
-	id := runIDs.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(number))) //nolint:gosec // ids are positive
+	id := runIDs.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(number)))
 	if j.runs[id] == nil {
 		j.runs[id] = &runTicks{}
 	}

@@ -86,7 +86,7 @@ func (m *model) checkBuffers() {
 	for _, v := range m.at("", buffer) {
 		visits[v.id()] = v
 	}
-	for _, x := range m.left(buffer, node.Done) {
+	for _, x := range m.done(buffer) {
 		var previous *visit
 		for _, member := range x.item.Items {
 			id := member.Run + " " + member.Token + " " + x.node

@@ -71,7 +71,7 @@ func (g *generator) timeout(least int) time.Duration {
 }
 
 func generate(seed uint64, t theme) script {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), theme: t} //nolint:gosec // it has to repeat
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), theme: t}
 	g.keys = oneOf(g, []string{"a"}, []string{"a", "b"})
 	// A script that keeps to a few kinds has its runs meet more often.
 	if !g.oneIn(4) {

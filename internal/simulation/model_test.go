@@ -257,11 +257,11 @@ func (m *model) at(key string, kinds ...kind) (visits []*visit) {
 	return visits
 }
 
-// left lists what left the nodes of a kind, including what was withdrawn before its marker.
-func (m *model) left(k kind, output string) (exits []*exit) {
+// done lists what left the nodes of a kind by that output, including what was withdrawn before its marker.
+func (m *model) done(k kind) (exits []*exit) {
 	for _, r := range m.runs {
 		for _, x := range r.exits {
-			if x.output == output && strings.TrimRight(x.node, "0123456789") == string(k) {
+			if x.output == node.Done && strings.TrimRight(x.node, "0123456789") == string(k) {
 				exits = append(exits, x)
 			}
 		}

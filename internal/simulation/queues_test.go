@@ -71,7 +71,7 @@ func (m *model) checkWorkQueue() {
 	for _, id := range remaining {
 		gone[id] = endless
 	}
-	for _, x := range append(m.left(take, node.Done), m.left(dequeue, node.Done)...) {
+	for _, x := range append(m.done(take), m.done(dequeue)...) {
 		found, gone[x.item.elements()[0]] = append(found, x.item.elements()...), x.moment
 	}
 	for _, l := range m.leases {

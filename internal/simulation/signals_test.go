@@ -23,7 +23,7 @@ func (m *model) checkSignals() {
 		}
 	}
 	got := map[string][]*exit{}
-	for _, x := range m.left(event, node.Done) {
+	for _, x := range m.done(event) {
 		got[x.item.ID] = append(got[x.item.ID], x)
 	}
 	for _, s := range signals {
