@@ -37,9 +37,9 @@ func (p *pool) evaluate(e *expression, env *Env, asCondition bool) (json.RawMess
 				return nil, err
 			}
 		}
-		start := time.Now() //nolint:forbidigo // limits on JavaScript are in real time
+		start := time.Now()
 		result, err := m.run(context.Background(), expressionTime, env, "evaluate", e.program, asCondition, e.sparesLuxon)
-		if time.Since(start) > longEvaluation { //nolint:forbidigo // as above
+		if time.Since(start) > longEvaluation {
 			m.retire()
 		}
 		p.put(m)

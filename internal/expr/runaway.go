@@ -42,7 +42,7 @@ func (r *runaways) admit(source string) error {
 	const tries, pause = 100, 10 * time.Millisecond
 	err := r.refusal(source)
 	for try := 0; err != nil && try < tries; try++ {
-		time.Sleep(pause) //nolint:forbidigo // limits on JavaScript are in real time
+		time.Sleep(pause)
 		err = r.refusal(source)
 	}
 	return err
