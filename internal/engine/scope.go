@@ -224,7 +224,8 @@ func (t *turn) closeScope(r *row) *branch {
 // loopRound returns the round of the innermost loop around a branch, or nil.
 func (t *turn) loopRound(b *branch) *row {
 	for n := b.parent; n != 0; n = t.scopeOf(t.row(n)).Parent {
-		if r := t.row(n); t.branchOf(r).Round.Item != nil {
+		// A row that could not be read has no round, and has stopped the turn.
+		if r := t.row(n); t.branchOf(r).Round != nil && r.branch.Round.Item != nil {
 			return r
 		}
 	}

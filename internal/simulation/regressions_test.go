@@ -3,7 +3,7 @@ package simulation
 import (
 	"context"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,17 +11,47 @@ import (
 	"github.com/bide/bide/internal/store/storetest"
 )
 
-// heldBackend calls hold between a turn's reading of a run and of its branches.
-type heldBackend struct {
+// hookedBackend calls hook before the reads that contain some text, and fails them with its error.
+type hookedBackend struct {
 	store.Backend
-	hold func()
+	text string
+	hook func() error
 }
 
-func (b heldBackend) Query(ctx context.Context, sql string, args []any, each func(store.Row) error) error {
-	if strings.Contains(sql, "FROM branches WHERE run = ANY") {
-		b.hold()
+func (b hookedBackend) Query(ctx context.Context, sql string, args []any, each func(store.Row) error) error {
+	if strings.Contains(sql, b.text) {
+		if err := b.hook(); err != nil {
+			return err
+		}
 	}
 	return b.Backend.Query(ctx, sql, args, each)
+}
+
+func onlyMain(blocks ...*block) []*program {
+	idle := sequence{head: "start"}
+	return []*program{
+		{workflow: childFlow, sequence: idle},
+		{workflow: consumerFlow, sequence: idle},
+		{workflow: mainFlow, sequence: sequence{head: "start", blocks: blocks}},
+	}
+}
+
+// A round that cannot be read when a node asks for $loop is no fault of that node.
+func TestStoreFailsWhileNodeReadsItsLoop(t *testing.T) {
+	var failed atomic.Bool
+	s := newSite(t, storetest.SQLite(t))
+	s.backends[0] = hookedBackend{s.backends[0], "FROM branches WHERE run = $1 AND n = $2", func() error {
+		if failed.Swap(true) {
+			return nil
+		}
+		return errInjected
+	}}
+	// There are too many rounds for the run to be read whole.
+	body := sequence{head: "round", blocks: []*block{{kind: timer, name: "timer", limit: time.Second}}}
+	rounds := &block{kind: loop, name: "loop", limit: never, count: 10, width: 10, variant: true, bodies: []sequence{body}}
+	if problems := playAndJudge(s, script{programs: onlyMain(rounds), ops: []op{{verb: doStart}}}); len(problems) > 0 || !failed.Load() {
+		t.Fatalf("a read failed: %t\n%s", failed.Load(), some(problems))
+	}
 }
 
 // A server that reads a run before another's turn, and its branches after it, must not step them.
@@ -32,22 +62,22 @@ func TestTurnOvertakenBetweenItsReads(t *testing.T) {
 	overtaken, isOvertaken := context.WithCancel(ctx)
 	defer isBehind()
 	s := newSite(t, storetest.Postgres(t))
-	s.backends[0] = heldBackend{s.backends[0], func() { <-behind.Done() }}
-	s.backends[1] = heldBackend{s.backends[1], sync.OnceFunc(func() {
+	const readBranches = "FROM branches WHERE run = ANY"
+	s.backends[0] = hookedBackend{s.backends[0], readBranches, func() error {
+		<-behind.Done()
+		return nil
+	}}
+	s.backends[1] = hookedBackend{s.backends[1], readBranches, func() error {
 		isBehind()
 		<-overtaken.Done()
-	})}
+		return nil
+	}}
 
-	idle := sequence{head: "start"}
 	failing := sequence{head: "body", blocks: []*block{{kind: fail, name: "fail", limit: never}}}
-	w := s.newWorld(ctx, script{programs: []*program{
-		{workflow: childFlow, sequence: idle},
-		{workflow: consumerFlow, sequence: idle},
-		{workflow: mainFlow, sequence: sequence{head: "start", blocks: []*block{
-			{kind: timer, name: "timer", limit: time.Second},
-			{kind: all, name: "all", limit: never, bodies: []sequence{failing}},
-		}}},
-	}})
+	w := s.newWorld(ctx, script{programs: onlyMain(
+		&block{kind: timer, name: "timer", limit: time.Second},
+		&block{kind: all, name: "all", limit: never, bodies: []sequence{failing}},
+	)})
 	w.start(1, mainFlow, false)
 	w.advance(0, time.Second)
 	isOvertaken()
