@@ -143,8 +143,10 @@ func TestLimitsOfRuns(t *testing.T) {
 		{"an HTTP reply", 16 * mib, 16*mib + 1, "16 MiB", play(`name: A, type: http, with: {url: "` + outside.URL + `?{{ n }}"}`)},
 		{"a batch", 15, 17, "16 MiB", play(`name: A, type: split, with: {items: "{{ Array(n).fill(0) }}"}, next: B`,
 			`name: B, type: set, with: {values: {pad: `+text(1000*kib)+`}}`)},
-		{"the cache", mib - len(`{"a":""}`), mib - len(`{"a":""}`) + 1, "1 MiB",
-			play(`name: A, type: set, with: {into: cache, values: {a: "{{ 'x'.repeat(n) }}"}}`)},
+		// The text is joined without JavaScript, which would run out of time under the race detector.
+		{"the cache", 1, 10, "1 MiB", play(
+			`name: A, type: set, with: {values: {half: `+text((mib-len(`{"a":"","n":1}`))/2+2)+`}}, next: B`,
+			`name: B, type: set, with: {into: cache, values: {a: "{{ half }}{{ half }}", n: "{{ n }}"}}`)},
 		{"calls", 100, 101, "100 deep", play(countDown, less, `name: Deeper, type: call, with: {workflow: w}`)},
 		{"scopes", 100, 101, "100 deep", play(countDown, less, `name: Deeper, type: attempt, next: {body: More}`)},
 		{"JavaScript's memory", 120, 129, "ErrExpression", play(
