@@ -184,6 +184,15 @@ func TestSignals(t *testing.T) {
 			w.send(move)
 			w.expect(id, `2h failed ErrTimeout at W`)
 		},
+		"a signal does not count the waits of a run that is still being cancelled": func(w *world) {
+			id := w.play(`
+				s: split, with: {items: "{{ Array(9000).fill(0) }}"}, next: w
+				w: wait, with: {mode: event, eventKey: k}`)
+			w.engine.Drain()
+			w.ok(w.engine.Cancel(w.Context(), id))
+			woke, err := w.engine.Signal(w.Context(), event("k", 1))
+			w.equal([]any{woke, err}, "[0 <nil>]")
+		},
 		"a broadcast that spans commits is decided at once": func(w *world) {
 			const waits = 4000
 			id := w.play(fmt.Sprintf(`

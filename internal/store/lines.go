@@ -39,9 +39,11 @@ func (r *Reader) CountLine(line string, after, upTo int64) int {
 }
 
 // CountInTime counts the waits in a line behind a place whose deadlines have not passed.
+// It leaves out those of ended runs, which are due for as long as they have waits left to close.
 func (r *Reader) CountInTime(line string, after, now int64) int {
 	return int(r.number(`SELECT count(*) FROM branches WHERE line = $1 AND pos > $2
-		AND (deadline = 0 OR deadline > $3) AND (bound = 0 OR bound > $3)`, key(line), after, now))
+		AND (deadline = 0 OR deadline > $3) AND (bound = 0 OR bound > $3)
+		AND run NOT IN (SELECT id FROM runs WHERE due <> 0 AND due <= $3 AND ended + 0 <> 0)`, key(line), after, now))
 }
 
 // NextLine returns the name of the first line that has the prefix and sorts after another, or "".
