@@ -27,6 +27,12 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    gosec:
+      excludes:
+        - G104 # errcheck covers it
+        - G115 # flags every conversion between integers, and not the same ones each time
+        - G304 # the commands read the files that their user names
+        - G703 # likewise, and it takes the embedded web app for a file system
     forbidigo:
       analyze-types: true
       forbid:

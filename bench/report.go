@@ -11,7 +11,7 @@ import (
 
 // progress says what is going on: on a terminal in one line that is rewritten.
 func progress(format string, args ...any) {
-	if term.IsTerminal(int(os.Stderr.Fd())) { //nolint:gosec // a descriptor is small
+	if term.IsTerminal(int(os.Stderr.Fd())) {
 		fmt.Fprintf(os.Stderr, "\r\033[K"+format, args...)
 	} else if format != "" {
 		fmt.Fprintf(os.Stderr, "… "+format+"\n", args...)

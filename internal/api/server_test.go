@@ -157,21 +157,21 @@ func (s *server) has(r reply, wants ...string) {
 	}
 }
 
-// until reads a resource until it has a value, for what another request does in its own time.
-func (s *server) until(request, path, want string) {
+// untilWaiters reads the queue q until it has that many, as held requests join and leave in their own time.
+func (s *server) untilWaiters(want string) {
 	s.Helper()
-	for giveUp := time.Now().Add(30 * time.Second); s.api(200, request, "").at(path) != want; runtime.Gosched() {
+	for giveUp := time.Now().Add(30 * time.Second); s.api(200, "GET /queues/q", "").at("waiters") != want; runtime.Gosched() {
 		if time.Now().After(giveUp) {
-			s.Fatalf("%s: %s never became %s", request, path, want)
+			s.Fatalf("the queue never had %s waiters", want)
 		}
 	}
 }
 
-// hold sends an API request in the background. Its reply is empty if it fails.
-func (s *server) hold(ctx context.Context, path, body string) <-chan reply {
+// take takes from the queue q in the background. Its reply is empty if it fails.
+func (s *server) take(ctx context.Context, body string) <-chan reply {
 	replied := make(chan reply, 1)
 	go func() {
-		r, _ := s.try(ctx, "POST /api/v1"+path, body, bearer(token)...)
+		r, _ := s.try(ctx, "POST /api/v1/queues/q/take", body, bearer(token)...)
 		replied <- r
 	}()
 	return replied

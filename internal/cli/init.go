@@ -47,7 +47,7 @@ func writeStarter(cmd *cobra.Command, stem string) error {
 		return usagef("%q cannot name a workflow: use a-z, 0-9, - and _", filepath.Base(stem))
 	}
 	workflow, scenario := stem+".yaml", stem+".test.yaml"
-	if err := os.MkdirAll(filepath.Dir(stem), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(stem), 0o777); err != nil { //nolint:gosec // a folder of sources, for the umask to narrow
 		return err
 	}
 	if err := createFile(workflow, source); err != nil {
@@ -61,7 +61,7 @@ func writeStarter(cmd *cobra.Command, stem string) error {
 }
 
 func createFile(path string, content []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // as above
 	if errors.Is(err, os.ErrExist) {
 		return fmt.Errorf("%s already exists, so nothing was written; choose another name: bide init NAME", path)
 	} else if err != nil {

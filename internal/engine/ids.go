@@ -17,7 +17,7 @@ import (
 var idText = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
 
 func formatRun(id int64) string {
-	return idText.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(id))) //nolint:gosec // ids are positive
+	return idText.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(id)))
 }
 
 // parseRun returns -1, which no run has, for text that is no id.
@@ -27,7 +27,7 @@ func parseRun(text string) int64 {
 	if err != nil || len(raw) != 8 {
 		return -1
 	}
-	id := int64(binary.BigEndian.Uint64(raw)) //nolint:gosec // a negative one is refused
+	id := int64(binary.BigEndian.Uint64(raw))
 	if id <= 0 || formatRun(id) != text {
 		return -1
 	}
@@ -88,7 +88,7 @@ func (e *Engine) nameCursor(name string) string {
 	if name == "" {
 		return ""
 	}
-	return base64.RawURLEncoding.EncodeToString(e.cursorSeal().Seal(nil, nil, []byte(name), nil))
+	return base64.RawURLEncoding.EncodeToString(e.cursorSeal().Seal(nil, nil, []byte(name), nil)) //nolint:gosec // this AEAD makes its own random nonce
 }
 
 // cursorName reads a cursor that [Engine.nameCursor] made.

@@ -24,7 +24,7 @@ var (
 )
 
 func (e *Engine) token(id store.BranchID) string {
-	raw := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(id.Run)), uint64(id.N)) //nolint:gosec // both are positive
+	raw := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(id.Run)), uint64(id.N))
 	// The signature comes first, so that no start of a token is worth guessing from.
 	return tokenStart + tokenText.EncodeToString(append(e.sign(append([]byte("link "), raw...)), raw...))
 }
@@ -34,7 +34,7 @@ func (e *Engine) resumeURL(id store.BranchID) string { return e.publicURL + "/re
 // linkedWait returns a wait that no run has for a token that was not made here.
 func (e *Engine) linkedWait(token string) store.BranchID {
 	if raw, err := tokenText.DecodeString(strings.TrimPrefix(token, tokenStart)); err == nil && len(raw) == 32 {
-		id := store.BranchID{Run: int64(binary.BigEndian.Uint64(raw[16:])), N: int64(binary.BigEndian.Uint64(raw[24:]))} //nolint:gosec // checked below
+		id := store.BranchID{Run: int64(binary.BigEndian.Uint64(raw[16:])), N: int64(binary.BigEndian.Uint64(raw[24:]))}
 		if hmac.Equal([]byte(token), []byte(e.token(id))) {
 			return id
 		}

@@ -206,11 +206,11 @@ func (k *keeper) value(v *value) {
 		return
 	}
 	if len(v.Inline) > tinyBytes {
-		if v.written += int32(len(v.Inline)); v.written > inlineBytes { //nolint:gosec // an item is far below 2 GiB
+		if v.written += int32(len(v.Inline)); v.written > inlineBytes {
 			n := k.number()
 			set(&k.payloads.blobs, n, v.Inline)
 			k.newBlobs = append(k.newBlobs, n)
-			*v = value{Blob: n, Size: int32(len(v.Inline))} //nolint:gosec // as above
+			*v = value{Blob: n, Size: int32(len(v.Inline))}
 		}
 	}
 	if v.Blob != 0 {

@@ -146,7 +146,7 @@ func (s *scope) keep(index int, result *entry, decisive bool) *node.Error {
 		}
 		return nil
 	}
-	kept := entry{Fork: uint64(index)} //nolint:gosec // an index is not negative
+	kept := entry{Fork: uint64(index)}
 	if result != nil {
 		kept.Value = result.Value
 	}
@@ -163,7 +163,7 @@ func (t *turn) results(s *scope, length int) node.Item {
 	items := make([]node.Item, max(length, len(entries)))
 	for i, e := range entries {
 		if length > 0 {
-			i = int(e.Fork) //nolint:gosec // it was an int
+			i = int(e.Fork)
 		}
 		items[i] = t.item(e.Value)
 	}

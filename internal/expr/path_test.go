@@ -46,7 +46,7 @@ func (g generator) path() string {
 }
 
 func TestPlainPathsEqualJavaScript(t *testing.T) {
-	g := generator{rand.New(rand.NewPCG(1, 2))} //nolint:gosec // seeded on purpose
+	g := generator{rand.New(rand.NewPCG(1, 2))}
 	decoded := func(v json.RawMessage) (value any) {
 		decoder := json.NewDecoder(strings.NewReader(string(v)))
 		decoder.UseNumber()

@@ -41,7 +41,7 @@ func Stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(pat
 // Read reads no more than it takes for the parser to refuse a file that is too
 // large. Its error leaves it to the caller to name the file.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // reading the user's files is the job
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, Cause(err)
 	}

@@ -162,12 +162,12 @@ func unescapeQuoted(text string, _ byte) (string, int) {
 		if multibyte {
 			return string(r), len(text) - len(rest)
 		}
-		return string([]byte{byte(r)}), len(text) - len(rest) //nolint:gosec // not multibyte, so it is a byte
+		return string([]byte{byte(r)}), len(text) - len(rest)
 	}
 	const pair = len(`\ud83d\ude00`)
 	if len(text) >= pair && text[1] == 'u' && text[6:8] == `\u` {
 		if units, err := strconv.ParseUint(text[2:6]+text[8:pair], 16, 32); err == nil {
-			return string(utf16.DecodeRune(rune(units>>16), rune(units&0xffff))), pair //nolint:gosec // 16 bits each
+			return string(utf16.DecodeRune(rune(units>>16), rune(units&0xffff))), pair
 		}
 	}
 	return "", 0
