@@ -44,7 +44,9 @@ type caller struct {
 }
 
 type call struct {
-	row   *store.Branch
+	row *store.Branch
+	// run is as it was at the claim.
+	run   *store.Run
 	lane  string
 	ctx   context.Context
 	abort context.CancelFunc
@@ -112,7 +114,7 @@ func (c *caller) claimLane(tx *coord.Tx, lane string) {
 	})
 	tx.OnCommit(func() {
 		for _, row := range rows {
-			c.begin(&call{row: row, lane: lane})
+			c.begin(&call{row: row, run: tx.Run(row.Run), lane: lane})
 		}
 		if more && len(rows) < room {
 			nudge(c.woken)
@@ -152,7 +154,7 @@ func (c *caller) begin(call *call) {
 	c.mu.Unlock()
 	c.calls.Go(func() {
 		defer call.abort()
-		outcome := c.engine.perform(call.ctx, call.row)
+		outcome := c.engine.perform(call.ctx, call.run, call.row)
 		if len(outcome.Value) < heavyBytes {
 			c.vacate(call.lane) // before the reply, whose commit can then claim the next
 			c.reply(call, outcome)

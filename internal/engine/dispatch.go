@@ -85,14 +85,19 @@ func (d *dispatcher) run() {
 		d.asleepUntil.Store(now + poll.Microseconds())
 		until := store.Sooner(d.dispatch(now), now+poll.Microseconds())
 		d.asleepUntil.Store(until)
-		if alarm.Reset(poll); e.manual == nil {
-			alarm.Reset(min(poll, time.Duration(until-e.store.Now())*time.Microsecond))
+		rest := poll
+		if e.manual == nil {
+			rest = min(poll, time.Duration(until-e.store.Now())*time.Microsecond)
 		}
+		alarm.Reset(rest - timerSlack)
 		select {
 		case <-e.serving.Done():
 			return
 		case <-d.woken:
 		case <-alarm.C:
+			if e.manual == nil {
+				doze(min(timerSlack, time.Duration(until-e.store.Now())*time.Microsecond))
+			}
 		}
 	}
 }

@@ -16,11 +16,13 @@ func internalFailure(err error) coord.Outcome {
 }
 
 // perform makes the outside call that a branch waits for.
-func (e *Engine) perform(ctx context.Context, row *store.Branch) coord.Outcome {
-	c, bound, err := e.prepareCall(ctx, row)
-	// A turn of another branch may have replaced the cache between two reads.
+func (e *Engine) perform(ctx context.Context, run *store.Run, row *store.Branch) coord.Outcome {
+	c, bound, err := e.prepareCall(ctx, run, row)
+	// A turn of another branch may have replaced the cache since the run was read.
 	for try := 0; errors.Is(err, errMissingPayload) && try < 10; try++ {
-		c, bound, err = e.prepareCall(ctx, row)
+		if run, _, err = readRun(e.store.Read(ctx), formatRun(row.Run)); err == nil {
+			c, bound, err = e.prepareCall(ctx, run, row)
+		}
 	}
 	if errors.Is(err, ErrUnavailable) {
 		return coord.Outcome{Lost: true}
@@ -49,12 +51,8 @@ func (e *Engine) perform(ctx context.Context, row *store.Branch) coord.Outcome {
 }
 
 // prepareCall reads all that a call's fields could refer to, so that nothing is read while it runs.
-func (e *Engine) prepareCall(ctx context.Context, row *store.Branch) (c *node.Context, bound *node.Bound, err error) {
-	run, state, err := readRun(e.store.Read(ctx), formatRun(row.Run))
-	if err != nil {
-		return nil, nil, err
-	}
-	t, err := e.newTurn(ctx, run, state)
+func (e *Engine) prepareCall(ctx context.Context, run *store.Run, row *store.Branch) (c *node.Context, bound *node.Bound, err error) {
+	t, err := e.newTurn(ctx, run, stateOf(run))
 	if err != nil {
 		return nil, nil, err
 	}
