@@ -45,7 +45,6 @@ func Width(lane string) int {
 // ClaimCalls moves a lane's first calls into a server's line, and says whether more may wait.
 func (tx *Tx) ClaimCalls(lane, server string, limit int) (claimed []*store.Branch, more bool) {
 	rows, more := tx.Line(lane, store.Front, limit)
-	tx.LoadRunsOf(rows)
 	for _, b := range rows {
 		if !tx.receptive(b, tx.Now) {
 			tx.unlink(b)
@@ -86,9 +85,7 @@ func (tx *Tx) CallsOf(server string) (calls []*store.Branch) {
 
 // LoseCalls sends all of a server's calls back to be made again.
 func (tx *Tx) LoseCalls(server string) {
-	calls := tx.CallsOf(server)
-	tx.LoadRunsOf(calls)
-	for _, b := range calls {
+	for _, b := range tx.CallsOf(server) {
 		tx.Deliver(b, Outcome{Lost: true})
 	}
 	tx.Drop(server)

@@ -65,7 +65,6 @@ func (tx *Tx) begin(line string, j *job) (reached int) {
 func (tx *Tx) work(line string, j *job) (reached int, done bool) {
 	for !tx.Full() {
 		rows, more := tx.Line(line, j.After, pageSize)
-		tx.LoadRunsOf(rows)
 		for _, b := range rows {
 			if b.Pos > j.Number {
 				return reached, true

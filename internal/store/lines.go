@@ -1,30 +1,46 @@
 package store
 
-// Line lists the branches in a line behind a place, in order.
-func (r *Reader) Line(line string, after int64, limit int) (rows []*Branch, more bool) {
-	return upTo[Branch](r, limit, lineQuery, key(line), after)
+// lined is a branch in a line with its run, which whoever serves a line needs next. A worker's has none.
+type lined struct {
+	Branch
+	run Run
 }
 
-const lineQuery = `SELECT ` + branchColumns + ` FROM branches WHERE line = $1 AND pos > $2 ORDER BY pos LIMIT $3`
+func (l *lined) scan(row Row) error {
+	err := l.Branch.scan(extended{row, l.run.columns()})
+	l.run.ID = l.Run
+	return err
+}
 
-// Line is [Reader.Line], which writes out changed branches only if they matter to it.
+func (l *lined) size() int { return l.Branch.size() + l.run.size() }
+
+const lineQuery = `SELECT run, n, parent, state, kind, branches.due, deadline, bound, line, pos, request, outcome, branches.data,
+		coalesce(workflow, ''), coalesce(revision, 0), coalesce(status, 0), coalesce(seq, 0), coalesce(started, 0), coalesce(ended, 0),
+		coalesce(runs.due, 0), coalesce(version, 0), coalesce(pokes, 0), coalesce(withdrawn, 0), runs.data
+	FROM branches LEFT JOIN runs ON id = run WHERE line = $1 AND pos > $2 ORDER BY pos LIMIT $3`
+
+// Line lists the branches in a line behind a place, in order. Unless more is false, the list may go on.
 func (tx *Tx) Line(line string, after int64, limit int) (rows []*Branch, more bool) {
 	if tx.lines[line] {
 		tx.flushBranches()
 	}
-	rows = unflushed(tx, func(r *Reader) []*Branch {
-		rows, more = r.Line(line, after, limit)
-		return rows
-	})
-	return rows, more
+	for _, l := range unflushed(tx, func(r *Reader) (found []*lined) {
+		found, more = page[lined](r, pageBytes, lineQuery, key(line), after, int64(limit))
+		return found
+	}) {
+		if rows = append(rows, &l.Branch); l.run.Workflow != "" && tx.runs[l.Run] == nil {
+			tx.Assume(l.run)
+		}
+	}
+	return rows, more || len(rows) == limit
 }
 
 // First returns the first branch in a line behind a place, or nil.
 func (tx *Tx) First(line string, after int64) *Branch {
-	if tx.lines[line] {
-		tx.flushBranches()
+	if rows, _ := tx.Line(line, after, 1); len(rows) > 0 {
+		return rows[0]
 	}
-	return unflushed(tx, func(r *Reader) *Branch { return one[Branch](r, lineQuery, key(line), after, int64(1)) })
+	return nil
 }
 
 // LineOfRun lists one run's branches in a line.

@@ -72,9 +72,13 @@ var (
 	deleteRuns = &Bulk{Delete, "runs", []string{"id"}, nil}
 )
 
+// columns are where a row goes, after its id.
+func (r *Run) columns() []any {
+	return []any{&r.Workflow, &r.Revision, (*int64)(&r.Status), &r.Seq, &r.Started, &r.Ended, &r.Due, &r.Version, &r.Pokes, &r.Withdrawn, &r.Data}
+}
+
 func (r *Run) scan(row Row) error {
-	err := row.Scan(&r.ID, &r.Workflow, &r.Revision, (*int64)(&r.Status), &r.Seq, &r.Started, &r.Ended,
-		&r.Due, &r.Version, &r.Pokes, &r.Withdrawn, &r.Data)
+	err := extended{row, r.columns()}.Scan(&r.ID)
 	r.counted = r.Status
 	return err
 }
@@ -166,15 +170,6 @@ func (tx *Tx) Run(id int64) *Run {
 		return nil
 	}
 	return run
-}
-
-// LoadRunsOf is [Tx.LoadRuns] for the runs of some branches.
-func (tx *Tx) LoadRunsOf(rows []*Branch) {
-	ids := make([]int64, len(rows))
-	for i, b := range rows {
-		ids[i] = b.Run
-	}
-	tx.LoadRuns(ids)
 }
 
 // LoadRuns reads some runs at once, ahead of [Tx.Run].
