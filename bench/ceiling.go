@@ -44,9 +44,8 @@ type sleeper struct {
 }
 
 // ceiling writes the rows of parking and of a burst to the real schema, synced,
-// with nothing read, decided or served.
-func (s *session) ceiling() (r rates, err error) {
-	progress("measuring the ceiling")
+// some runs a commit, with nothing read, decided or served.
+func (s *session) ceiling(perCommit int) (r rates, err error) {
 	db, err := s.openStore()
 	if err != nil {
 		return r, err
@@ -55,7 +54,7 @@ func (s *session) ceiling() (r rates, err error) {
 	sleepers, due := make([]sleeper, s.runs), db.Now()
 	inGroups := func(write func(*store.Tx, *sleeper)) (float64, error) {
 		began := time.Now()
-		for group := range slices.Chunk(sleepers, groupSize) {
+		for group := range slices.Chunk(sleepers, perCommit) {
 			if err := db.Write(s.ctx, func(tx *store.Tx) error {
 				for i := range group {
 					write(tx, &group[i])

@@ -15,7 +15,8 @@ func (s *session) rates() error {
 	if err != nil {
 		return err
 	}
-	most, err := s.ceiling()
+	progress("measuring the ceiling")
+	most, err := s.ceiling(groupSize)
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func BenchmarkTakeByDepth(b *testing.B) {
 	})
 }
 
-// BenchmarkConsumers sets eight runs that take from one queue against single synced commits of the smallest kind.
+// BenchmarkConsumers sets eight runs that take from one queue against the bare store, which syncs one parked run at a time.
 func BenchmarkConsumers(b *testing.B) {
 	const elements, commits = 30_000, 3000
 	r := newRig(b, time.Time{}, map[string]string{"fill": filledQueue, "consume": `
@@ -133,10 +133,7 @@ func BenchmarkConsumers(b *testing.B) {
 	}
 	b.ReportMetric(perSecond(elements, began), "elements/s")
 
-	began = time.Now()
-	for range commits {
-		_, err := r.Signal(b.Context(), "nobody", nil)
-		r.check(err)
-	}
-	b.ReportMetric(perSecond(commits, began), "commits/s")
+	single, err := (&session{ctx: b.Context(), dir: b.TempDir(), runs: commits}).ceiling(1)
+	r.check(err)
+	b.ReportMetric(single.park, "commits/s")
 }

@@ -28,14 +28,13 @@ func (t *turn) seal() {
 	t.data = rawjson.Marshal(t.state)
 }
 
-// commit stores the turn, unless the rows that it acted on have changed since it read them.
-func (t *turn) commit(tx *coord.Tx) (stale bool) {
-	var run *store.Run
+// commit stores the turn and returns the run, unless the rows that it acted on have changed since it read them.
+func (t *turn) commit(tx *coord.Tx) (run *store.Run) {
 	if t.fresh {
 		run = new(*t.seen)
 		tx.InsertRun(run)
 	} else if run = tx.Claim(t.seen); run == nil || t.overtaken(tx, run) {
-		return true
+		return nil
 	}
 	poked := run.Pokes != t.seen.Pokes
 	run.Data, run.Withdrawn = t.data, run.Withdrawn+t.withdrawn
@@ -67,7 +66,7 @@ func (t *turn) commit(tx *coord.Tx) (stale bool) {
 		k.setStatus()
 	}
 	k.save()
-	return false
+	return run
 }
 
 // overtaken reports whether something else has ended or moved a wait that the turn has acted on.

@@ -66,11 +66,22 @@ func nudge(c chan struct{}) {
 	}
 }
 
-// expect tells the dispatcher of work that has been stored for a time.
-func (d *dispatcher) expect(due int64) {
+// expect tells the dispatcher of the work that a commit has stored, and returns when the first that is not in hand falls due.
+func (d *dispatcher) expect(tx *store.Tx) (due int64) {
+	due = tx.NextAlarm
+	d.mu.Lock()
+	for _, run := range tx.Changed() {
+		if _, busy := d.turns[run.ID]; busy && store.Passed(run.Due, tx.Now) {
+			d.turns[run.ID] = true
+		} else {
+			due = store.Sooner(due, run.Due)
+		}
+	}
+	d.mu.Unlock()
 	if due != 0 && due < d.asleepUntil.Load() {
 		nudge(d.woken)
 	}
+	return due
 }
 
 func (d *dispatcher) run() {
@@ -164,17 +175,7 @@ func (d *dispatcher) serve(ids []int64) {
 // takeTurns stays for further turns while they keep coming, since growing a new stack is a tenth of a turn's cost.
 func (d *dispatcher) takeTurns(due *dueRun) {
 	for idle := newTimer(linger); ; {
-		again, err := d.engine.takeTurn(due)
-		d.note(err)
-		d.mu.Lock()
-		again = again || err != nil || d.turns[due.id]
-		if delete(d.turns, due.id); d.backlog {
-			again = len(d.turns) <= maxTurns/2
-		}
-		d.mu.Unlock()
-		if again {
-			nudge(d.woken)
-		}
+		d.see(due)
 		idle.Reset(linger)
 		select {
 		case due = <-d.handover:
@@ -183,6 +184,30 @@ func (d *dispatcher) takeTurns(due *dueRun) {
 		case <-d.engine.serving.Done():
 			return
 		}
+	}
+}
+
+// see gives a run its turn. While few others want one, a run that is due again goes straight on.
+func (d *dispatcher) see(due *dueRun) {
+	for {
+		after, err := d.engine.takeTurn(due)
+		d.note(err)
+		d.mu.Lock()
+		again := after == nil || d.turns[due.id]
+		if again && after != nil && !d.backlog && len(d.turns) <= latestTurns && d.engine.serving.Err() == nil {
+			d.turns[due.id] = false
+			d.mu.Unlock()
+			due = &dueRun{id: due.id, run: after}
+			continue
+		}
+		if delete(d.turns, due.id); d.backlog {
+			again = len(d.turns) <= maxTurns/2
+		}
+		d.mu.Unlock()
+		if again {
+			nudge(d.woken)
+		}
+		return
 	}
 }
 

@@ -20,6 +20,10 @@ type dueRun struct {
 	rows  []*store.Branch
 }
 
+func (d *dueRun) small() bool {
+	return d.state.Branches+d.state.Rounds <= smallRun && d.run.Withdrawn == 0
+}
+
 // readDue reads many runs in two queries. What it leaves out, or fails to read, their turns read.
 func (e *Engine) readDue(ids []int64) []*dueRun {
 	inOrder, due := make([]*dueRun, len(ids)), make(map[int64]*dueRun, len(ids))
@@ -33,7 +37,7 @@ func (e *Engine) readDue(ids []int64) []*dueRun {
 	for _, run := range runs {
 		if state, err := decodeState(run); err == nil {
 			due[run.ID].run, due[run.ID].state = run, state
-			if state.Branches+state.Rounds <= smallRun && run.Withdrawn == 0 {
+			if due[run.ID].small() {
 				small = append(small, run.ID)
 			}
 		}
@@ -48,50 +52,57 @@ func (e *Engine) readDue(ids []int64) []*dueRun {
 	return inOrder
 }
 
-// takeTurn gives a run its turn, and reports whether it has to be read again.
-// It fails only if the store is unavailable.
-func (e *Engine) takeTurn(due *dueRun) (stale bool, err error) {
+// takeTurn gives a run its turn, and returns it as that left it, or nil if it has to be
+// read again. It fails only if the store is unavailable.
+func (e *Engine) takeTurn(due *dueRun) (after *store.Run, err error) {
 	ctx := context.Background()
 	if due.run == nil {
 		r := e.store.Read(ctx)
 		if due.run = r.Run(due.id); due.run == nil {
-			return false, r.Err()
+			return nil, r.Err()
 		}
-		if due.state, err = decodeState(due.run); err != nil {
-			return false, e.abandon(due.run, err)
-		}
+	}
+	if due.state == nil {
+		due.state, err = decodeState(due.run)
 	}
 	switch {
 	case !store.Passed(due.run.Due, e.store.Now()):
-		return false, nil
+		return nil, nil
+	case err != nil:
 	case due.state.Tidy != 0 || !due.run.Status.Live():
 		err = e.attend(due.run, (*caretaker).tidy)
 	default:
-		stale, err = e.playTurn(ctx, due)
+		after, err = e.playTurn(ctx, due)
 	}
 	if err != nil && !errors.Is(err, ErrUnavailable) {
-		return true, e.abandon(due.run, err)
+		return nil, e.abandon(due.run, err)
 	}
-	return stale, err
+	return after, err
 }
 
-func (e *Engine) playTurn(ctx context.Context, due *dueRun) (stale bool, err error) {
+func (e *Engine) playTurn(ctx context.Context, due *dueRun) (after *store.Run, err error) {
 	t, err := e.newTurn(ctx, due.run, due.state)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	defer t.release()
+	if due.rows == nil && due.small() {
+		if rows, more := t.read.Branches(due.id, 0, smallRun); !more {
+			due.rows = rows
+		}
+	}
 	if err := t.guard(func() { t.play(t.load(due.rows)) }); err != nil {
-		return false, err
+		return nil, err
 	}
 	err = e.store.WriteRun(ctx, due.id, func(tx *store.Tx) error {
-		stale = t.commit(e.rules(tx))
+		after = t.commit(e.rules(tx))
 		return nil
 	})
-	if err == nil && !stale {
-		t.report()
+	if err != nil || after == nil {
+		return nil, err
 	}
-	return stale, err
+	t.report()
+	return after, nil
 }
 
 // attend has a caretaker change a run, unless it has had a turn since it was read.

@@ -158,8 +158,8 @@ func (e *Engine) write(ctx context.Context, do func(*coord.Tx) error) error {
 
 // committed runs on the store's writer.
 func (e *Engine) committed(tx *store.Tx, writes int, took time.Duration) {
-	e.dispatcher.expect(tx.NearestDue)
-	news := store.Passed(tx.NearestDue, tx.Now+peerPoll.Microseconds())
+	due := e.dispatcher.expect(tx)
+	news := store.Passed(due, tx.Now+peerPoll.Microseconds())
 	for _, run := range tx.Changed() {
 		news = news || !run.Status.Live()
 	}

@@ -106,7 +106,7 @@ func (tx *Tx) flushObjects() {
 			deletes = append(deletes, key(name))
 		default:
 			puts = append(puts, key(name), o.due, []byte(rawjson.Marshal(o.value)))
-			tx.NearestDue = Sooner(tx.NearestDue, o.due)
+			tx.NextAlarm = Sooner(tx.NextAlarm, o.due)
 		}
 		o.dirty = false
 	}

@@ -267,7 +267,6 @@ func (tx *Tx) Changed() []*Run { return tx.changed }
 func (tx *Tx) flushRuns() {
 	var inserts, updates, pokes, deletes []any
 	for _, r := range tx.changed {
-		tx.NearestDue = Sooner(tx.NearestDue, r.Due)
 		if r.counted != r.Status || r.write == deleted {
 			tx.Count(Counter{RunCount, r.Workflow, r.counted.String()}, -1)
 			if r.write != deleted {

@@ -11,8 +11,8 @@ type Tx struct {
 	Now, Real int64
 	// Local is for the layer above to keep state for the length of the transaction.
 	Local any
-	// NearestDue is the soonest that anything written here falls due.
-	NearestDue int64
+	// NextAlarm is the soonest that an object written here falls due.
+	NextAlarm int64
 
 	raw Transaction
 	// plain reads without writing out the changed branches first.
