@@ -85,7 +85,7 @@ func serve(cmd *cobra.Command, settings serveSettings) error {
 
 	// The heap is so small that the collector would otherwise run dozens of times a
 	// second under load. Memory that is never touched is not resident.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
+	defer runtime.KeepAlive(make([]byte, 12<<20))
 
 	engine, err := bide.Open(ctx, options)
 	if err == nil {

@@ -25,8 +25,8 @@ type jumping struct {
 
 func (j jumping) Now() int64 { return j.Backend.Now() + j.offset.Load() }
 
-func (j jumping) Begin(ctx context.Context) (store.Transaction, error) {
-	tx, err := j.Backend.Begin(ctx)
+func (j jumping) Begin(ctx context.Context, first string, each func(store.Row) error) (store.Transaction, error) {
+	tx, err := j.Backend.Begin(ctx, first, each)
 	if err != nil {
 		return nil, err
 	}

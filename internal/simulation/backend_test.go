@@ -44,11 +44,11 @@ func (b *faultyBackend) Query(ctx context.Context, sql string, args []any, each 
 	return b.Backend.Query(ctx, sql, args, each)
 }
 
-func (b *faultyBackend) Begin(ctx context.Context) (store.Transaction, error) {
+func (b *faultyBackend) Begin(ctx context.Context, first string, each func(store.Row) error) (store.Transaction, error) {
 	if b.dead.Load() {
 		return nil, errInjected
 	}
-	tx, err := b.Backend.Begin(ctx)
+	tx, err := b.Backend.Begin(ctx, first, each)
 	if err != nil {
 		return nil, err
 	}

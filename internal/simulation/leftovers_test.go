@@ -15,7 +15,7 @@ var (
 )
 
 func (w *world) emptyStore() {
-	tx, err := w.backends[0].Begin(w.ctx)
+	tx, err := w.backends[0].Begin(w.ctx, "SELECT 1", func(store.Row) error { return nil })
 	if err != nil {
 		w.t.Fatal(err)
 	}

@@ -14,8 +14,8 @@ var ErrUnavailable = errors.New("the store is unavailable")
 // and passes a list of integers as `= ANY($1)`.
 type Backend interface {
 	Querier
-	// Begin waits for the store's one write lock.
-	Begin(ctx context.Context) (Transaction, error)
+	// Begin waits for the store's one write lock and, in the same round trip, runs a first query.
+	Begin(ctx context.Context, first string, each func(Row) error) (Transaction, error)
 	// Now is the database's clock, in Unix microseconds.
 	Now() int64
 	// Peers is nil if no other server can use the store.

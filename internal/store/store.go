@@ -43,6 +43,9 @@ type Store struct {
 	secret  []byte
 	server  int64
 	lastID  atomic.Int64
+	// workflows are those that the writer has read since the catalog last changed.
+	workflows map[string]*Workflow
+	catalog   int64
 
 	mu     sync.Mutex
 	queue  []*write
@@ -63,16 +66,15 @@ func New(ctx context.Context, backend Backend, config Config) (*Store, error) {
 
 // boot numbers this server, and ties a new store to its kind of clock.
 func (s *Store) boot(ctx context.Context) error {
-	raw, err := s.backend.Begin(ctx)
+	tx, err := s.begin(ctx)
 	if err != nil {
 		return err
 	}
-	defer raw.Rollback()
+	defer tx.raw.Rollback()
 	clock := "real"
 	if s.config.Manual != nil {
 		clock = "manual"
 	}
-	tx := s.newTx(ctx, raw)
 	tx.exec(`UPDATE head SET clock = $1, secret = $2 WHERE boots = 0`, clock, []byte(rand.Text()+rand.Text()))
 	tx.exec(`UPDATE head SET boots = boots + 1`)
 	var madeWith string
@@ -82,7 +84,7 @@ func (s *Store) boot(ctx context.Context) error {
 	case tx.err != nil:
 		return tx.err
 	case madeWith == clock:
-		return raw.Commit(ctx)
+		return tx.raw.Commit(ctx)
 	case clock == "manual":
 		return errors.New("this store runs on the real clock: use a new one for the manual clock")
 	default:

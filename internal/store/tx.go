@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // Tx is a transaction under the write lock. It keeps the runs, branches and
 // objects that it changes in memory and writes each kind at once, so that a
@@ -18,7 +21,7 @@ type Tx struct {
 	// plain reads without writing out the changed branches first.
 	plain Querier
 
-	head      *head
+	head      head
 	runs      map[int64]*Run
 	changed   []*Run
 	stamps    map[int64]stamp
@@ -34,17 +37,26 @@ type Tx struct {
 	onCommit, onAbort []func()
 }
 
-func (s *Store) newTx(ctx context.Context, raw Transaction) *Tx {
+// begin waits for the write lock.
+func (s *Store) begin(ctx context.Context) (*Tx, error) {
+	var h head
+	raw, err := s.backend.Begin(ctx, headQuery, func(row Row) error { return row.Scan(&h.seq, &h.sweeps, &h.catalog) })
+	if err != nil {
+		return nil, err
+	}
+	if s.workflows == nil || s.catalog != h.catalog {
+		s.workflows, s.catalog = map[string]*Workflow{}, h.catalog
+	}
 	tx := &Tx{
-		Now: raw.Now(), Real: raw.Now(), raw: raw, plain: raw,
+		Now: raw.Now(), Real: raw.Now(), raw: raw, plain: raw, head: h,
 		runs: map[int64]*Run{}, branches: map[BranchID]*Branch{}, lines: map[string]bool{},
-		objects: map[string]*cachedObject{}, workflows: map[string]*Workflow{}, counts: map[Counter]int64{},
+		objects: map[string]*cachedObject{}, workflows: s.workflows, counts: map[Counter]int64{},
 	}
 	tx.Reader = Reader{ctx: ctx, db: flushing{tx}}
 	if s.config.Manual != nil {
 		tx.Now = s.config.Manual.Load()
 	}
-	return tx
+	return tx, nil
 }
 
 // flushing makes any query of a [Reader] see the transaction's branches.
@@ -105,45 +117,34 @@ func (tx *Tx) flush() {
 	tx.flushObjects()
 	tx.bulk(insertHistory, tx.history)
 	tx.flushCounts()
-	if h := tx.head; h != nil && h.changed {
+	if h := tx.head; h.changed {
 		tx.exec(`UPDATE head SET seq = $1, sweeps = $2`, h.seq, h.sweeps)
 	}
 }
 
-// head is the store's one row of totals.
+// head is the store's one row of totals, and [Reader.Catalog].
 type head struct {
-	seq, sweeps int64
-	changed     bool
+	seq, sweeps, catalog int64
+	changed              bool
 }
 
-func (tx *Tx) loadHead() *head {
-	if tx.head == nil {
-		tx.head = unflushed(tx, func(r *Reader) *head {
-			var h head
-			r.row(`SELECT seq, sweeps FROM head`, nil, &h.seq, &h.sweeps)
-			return &h
-		})
-	}
-	return tx.head
-}
+var headQuery = fmt.Sprintf(`SELECT seq, sweeps, coalesce((SELECT n FROM counts WHERE family = %d), 0) FROM head`, CatalogCount)
 
 // Next returns the next number in the store's one order of acknowledgement.
 func (tx *Tx) Next() int64 { return tx.Skip(1) + 1 }
 
 // Skip sets aside the n numbers after the one that it returns.
 func (tx *Tx) Skip(n int64) int64 {
-	h := tx.loadHead()
-	h.seq, h.changed = h.seq+n, true
-	return h.seq - n
+	tx.head.seq, tx.head.changed = tx.head.seq+n, true
+	return tx.head.seq - n
 }
 
 // Sweeps is the number of lines with unfinished bulk work. While it is 0, as
 // it nearly always is, nobody need look for any.
-func (tx *Tx) Sweeps() int64 { return tx.loadHead().sweeps }
+func (tx *Tx) Sweeps() int64 { return tx.head.sweeps }
 
 // AddSweeps changes [Tx.Sweeps].
 func (tx *Tx) AddSweeps(n int64) {
-	h := tx.loadHead()
-	h.sweeps, h.changed = h.sweeps+n, true
+	tx.head.sweeps, tx.head.changed = tx.head.sweeps+n, true
 	tx.note(0)
 }

@@ -66,12 +66,13 @@ func (r *Reader) Revisions(workflow string, before int64, limit int) (rows []*Re
 		WHERE workflow = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3`, workflow, before)
 }
 
-// Workflow is [Reader.Workflow], read once in a transaction.
+// Workflow is [Reader.Workflow], read again only after some workflow has changed. The result must not be changed.
 func (tx *Tx) Workflow(name string) *Workflow {
 	w, ok := tx.workflows[name]
 	if !ok {
-		w = unflushed(tx, func(r *Reader) *Workflow { return r.Workflow(name) })
-		tx.workflows[name] = w
+		if w = unflushed(tx, func(r *Reader) *Workflow { return r.Workflow(name) }); w != nil {
+			tx.workflows[name] = w
+		}
 	}
 	return w
 }

@@ -80,12 +80,12 @@ func (s *Store) serve() {
 
 // writeNext forms a group once it has the lock, so that waiting for the lock makes groups larger.
 func (s *Store) writeNext() {
-	raw, err := s.backend.Begin(context.Background())
+	tx, err := s.begin(context.Background())
 	if err != nil {
 		finish(s.take(maxQueued), err)
 		return
 	}
-	left := s.commit(raw, s.take(maxGroup))
+	left := s.commit(tx, s.take(maxGroup))
 	if len(left) > 0 {
 		s.mu.Lock()
 		s.queue = slices.Concat(left, s.queue)
@@ -103,13 +103,12 @@ func (s *Store) take(most int) []*write {
 }
 
 // commit runs as much of a group as fits in one transaction, and returns the rest.
-func (s *Store) commit(raw Transaction, group []*write) (left []*write) {
+func (s *Store) commit(tx *Tx, group []*write) (left []*write) {
 	began := time.Now()
-	tx := s.newTx(context.Background(), raw)
 	ran, err := s.apply(tx, group)
 	group, left = group[:ran], group[ran:]
 	if err == nil {
-		err = raw.Commit(tx.ctx)
+		err = tx.raw.Commit(tx.ctx)
 	}
 	if err == nil {
 		for _, hook := range tx.onCommit {
@@ -122,7 +121,8 @@ func (s *Store) commit(raw Transaction, group []*write) (left []*write) {
 		return left
 	}
 
-	raw.Rollback()
+	tx.raw.Rollback()
+	s.workflows = nil // it may hold what was never stored
 	for _, hook := range tx.onAbort {
 		hook()
 	}
@@ -138,12 +138,12 @@ func (s *Store) commit(raw Transaction, group []*write) (left []*write) {
 
 func (s *Store) commitAll(group []*write) {
 	for len(group) > 0 {
-		raw, err := s.backend.Begin(context.Background())
+		tx, err := s.begin(context.Background())
 		if err != nil {
 			finish(group, err)
 			return
 		}
-		group = s.commit(raw, group)
+		group = s.commit(tx, group)
 	}
 }
 

@@ -39,9 +39,9 @@ type transaction struct {
 	now     int64
 }
 
-func (b *backend) Begin(ctx context.Context) (store.Transaction, error) {
+func (b *backend) Begin(ctx context.Context, first string, each func(store.Row) error) (store.Transaction, error) {
 	for began := time.Now(); ; {
-		t, err := b.tryBegin(ctx)
+		t, err := b.tryBegin(ctx, first, each)
 		if err == nil {
 			return t, nil
 		}
@@ -54,7 +54,7 @@ func (b *backend) Begin(ctx context.Context) (store.Transaction, error) {
 	}
 }
 
-func (b *backend) tryBegin(ctx context.Context) (*transaction, error) {
+func (b *backend) tryBegin(ctx context.Context, first string, each func(store.Row) error) (*transaction, error) {
 	bounded, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	conn, err := b.writer.Acquire(bounded)
@@ -68,7 +68,8 @@ func (b *backend) tryBegin(ctx context.Context) (*transaction, error) {
 		t.pending.Queue(localPlannerSQL)
 	}
 	asked := b.clock.ticks()
-	if err := t.Query(ctx, lockSQL, []any{writeLock}, func(row store.Row) error { return row.Scan(&t.now) }); err != nil {
+	t.pending.Queue(lockSQL, writeLock).QueryRow(func(row pgx.Row) error { return row.Scan(&t.now) })
+	if err := t.Query(ctx, first, nil, each); err != nil {
 		t.Rollback()
 		return nil, err
 	}

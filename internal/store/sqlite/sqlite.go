@@ -36,7 +36,7 @@ const (
 
 var (
 	writerPragmas = []string{
-		"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-24000)", "temp_store(MEMORY)",
+		"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-12000)", "temp_store(MEMORY)",
 		// Rare checkpoints write a busy page once for many commits.
 		"wal_autocheckpoint(4000)", "journal_size_limit(33554432)",
 	}
@@ -124,11 +124,16 @@ func (b *backend) Query(ctx context.Context, sql string, args []any, each func(s
 	}
 }
 
-func (b *backend) Begin(ctx context.Context) (store.Transaction, error) {
+func (b *backend) Begin(ctx context.Context, first string, each func(store.Row) error) (store.Transaction, error) {
 	if err := b.writer.Exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
 		return nil, err
 	}
-	return &transaction{conn: b.writer, now: b.Now()}, nil
+	t := &transaction{conn: b.writer, now: b.Now()}
+	if err := t.Query(ctx, first, nil, each); err != nil {
+		t.Rollback()
+		return nil, err
+	}
+	return t, nil
 }
 
 func (b *backend) Now() int64 { return time.Now().UnixMicro() }
