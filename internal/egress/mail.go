@@ -102,6 +102,7 @@ func compose(m Mail) (*mail.Msg, error) {
 	if err := errors.Join(message.From(m.From), message.To(m.To...)); err != nil {
 		return nil, err
 	}
+	message.SetDateWithValue(time.Now().UTC()) // the library would use the server's zone
 	message.Subject(m.Subject)
 	message.SetMessageIDWithValue(m.MessageID)
 	if m.Text != "" || m.HTML == "" {

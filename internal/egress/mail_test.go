@@ -176,6 +176,16 @@ func TestMailArrivesAsWritten(t *testing.T) {
 	}
 }
 
+func TestMailIsDatedInUTC(t *testing.T) {
+	message, err := compose(letter("smtp://127.0.0.1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if date := message.GetGenHeader("Date"); len(date) != 1 || !strings.HasSuffix(date[0], " +0000") {
+		t.Errorf("the date is %q", date)
+	}
+}
+
 func TestRefusalsSendNothing(t *testing.T) {
 	for login, want := range map[string]string{"me:other@": "wrong password", "": "no such mailbox"} {
 		in, address, sender := serveMail(t, "plain")
