@@ -13,7 +13,7 @@ type attemptFields struct {
 func attemptNode() *node.Type {
 	return node.Define(node.Def[attemptFields]{
 		Type: "attempt", Version: 1, Group: groupScopes,
-		Summary: "Runs its body and catches an error in it.",
+		Summary: "Runs its body and catches an error in it, to retry or fall back.",
 		Details: "The first error stops whatever else the body is doing. Errors that a node handles itself, with `onError`, " +
 			"never get here. If `catch` is not wired, the error goes on outward.",
 		Example: "timeout: 10 minutes",

@@ -25,7 +25,7 @@ type loopFields struct {
 func loopNode() *node.Type {
 	return node.Define(node.Def[loopFields]{
 		Type: "loop", Version: 1, Group: groupScopes,
-		Summary: "Repeats its body for each element, a number of times, or until a condition holds.",
+		Summary: "Repeats its body for each element or a number of times, or polls until a condition holds.",
 		Details: "A round is over when every branch that it started has ended. Inside, `$loop.item` and `$loop.index` say which round it is.\n\n" +
 			"With `items` or `count` the loop puts out `{results}`, in the order of the input. With neither it runs until `stopWhen`, " +
 			"a `break` or the timeout ends it. Such a loop, and any with `stopWhen` or `collect: false`, puts out the result of its last round.\n\n" +

@@ -18,7 +18,7 @@ type paceFields struct {
 func paceNode() *node.Type {
 	return node.Define(node.Def[paceFields]{
 		Type: "pace", Version: 1, Group: groupFlow,
-		Summary: "Releases items one by one, with a fixed gap between them.",
+		Summary: "Keeps to a rate limit: releases items one by one, with a fixed gap between them.",
 		Details: "All runs on all servers queue in the same line, and leave in the order that they came. An item that finds the line " +
 			"idle does not wait. After downtime the line resumes at its usual rate, without a burst.\n\n" +
 			"Without `limiter`, the line is this node's own, and it survives edits to the workflow. " +

@@ -16,7 +16,7 @@ type scheduleFields struct {
 func scheduleNode() *node.Type {
 	return node.Define(node.Def[scheduleFields]{
 		Type: "schedule", Version: 1, Group: groupTriggers,
-		Summary: "Starts a run at set times.",
+		Summary: "Starts a run at set times, by an interval or a cron line.",
 		Details: "Each tick starts one run, however many servers there are. When the clocks change, a local time that is skipped " +
 			"ticks at the end of the gap, and one that comes twice ticks the first time.",
 		Example: "cron: 30 9 * * mon-fri",

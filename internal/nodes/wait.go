@@ -39,7 +39,7 @@ func waitNode() *node.Type {
 	}
 	return node.Define(node.Def[waitFields]{
 		Type: "wait", Version: 1, Group: groupWaiting,
-		Summary: "Waits for a length of time, for a date, or for a signal.",
+		Summary: "Waits for a length of time (a delay, pause or sleep), for a date, or for a signal.",
 		Details: "A timer takes one of `duration`, `amount` and `until`, and leaves its item as it is. " +
 			"If `until` has passed, it ends at once.\n\n" +
 			"An event wait sees every signal on its key since the run started, including those sent before the run got here. " +
