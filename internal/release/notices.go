@@ -21,8 +21,6 @@ type component struct {
 var embedded = []component{
 	{"Luxon", []string{"internal/expr/third_party/luxon/LICENSE.md"}},
 	{"The web app's packages", []string{"ui/build/licenses.txt"}},
-	// The bundler's list leaves out a package that only a style sheet imports.
-	{"The Inter typeface", []string{"internal/release/licenses/inter.txt"}},
 }
 
 var legalName = regexp.MustCompile(`^(?i:licen[sc]e|copying|copyright|notice|patents)([-_][-_A-Z0-9]+)?(\.md|\.txt)?$`)

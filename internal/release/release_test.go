@@ -50,7 +50,6 @@ func TestNoticesCoverWhatIsShipped(t *testing.T) {
 	if err := json.Unmarshal(must(os.ReadFile("ui/package.json")), &app); err != nil {
 		t.Fatal(err)
 	}
-	delete(app.Dependencies, "@fontsource-variable/inter") // the font's licence above
 	for name := range app.Dependencies {
 		want = append(want, "## "+name+" - ")
 	}

@@ -264,3 +264,23 @@ test("a workflow from a file says so, and is taken over only when asked", async 
   await expect(page.getByText("This workflow comes from")).toBeHidden();
   expect((await bide.workflow("orders")).source).toContain("position");
 });
+
+test("a node offers the output that its errors leave by", async ({ page, bide, visit }) => {
+  await bide.save(`name: errors
+nodes:
+  - {name: Regular, type: if, with: {condition: ok}, onError: continueRegularOutput, next: {then: Apart}}
+  - {name: Apart, type: if, with: {condition: ok}, onError: continueErrorOutput}
+`);
+  await visit("/workflows/errors");
+  await expect(node(page, "Regular").getByTitle("done", { exact: true })).toBeVisible();
+  await expect(node(page, "Apart").getByTitle("error", { exact: true })).toBeVisible();
+  await expect(node(page, "Apart").getByTitle("done", { exact: true })).toBeHidden();
+});
+
+test("the palette finds a node by the job that it does", async ({ page, visit }) => {
+  await visit("/new");
+  for (const [job, type] of Object.entries({ poll: "loop", delay: "wait", "rate limit": "pace", retry: "attempt" })) {
+    await page.getByRole("searchbox", { name: "Search nodes" }).fill(job);
+    await expect(button(page, `Add ${type}`)).toBeVisible();
+  }
+});

@@ -7,6 +7,8 @@ import { takeTokenFromAddress } from "./api/token";
 import { App } from "./shell/App";
 import { mayLeave, watchLeaving } from "./shell/leaving";
 import { applyTheme } from "./shell/theme";
+// Imported here, since the build's list of licences misses what only a style sheet imports.
+import "@fontsource-variable/inter/wght.css";
 import "./styles/base.css";
 import "./styles/components.css";
 import "./styles/shell.css";

@@ -4,6 +4,7 @@ import { Ban, CircleCheck, CircleX, Hourglass, LoaderCircle } from "lucide-react
 import { useMemo, useState } from "react";
 import { Link } from "wouter";
 import type { NodeError, Status } from "../api/types";
+import { capitalize } from "../model/specs";
 import { Button } from "./Button";
 import { Notice } from "./states";
 
@@ -14,8 +15,6 @@ const statusIcons = {
   failed: CircleX,
   cancelled: Ban,
 };
-
-export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function StatusBadge({ status }: { status: Status }) {
   const Icon = statusIcons[status];

@@ -8,14 +8,13 @@ import { describeFault } from "../canvas/graph";
 import { NodeIcon } from "../canvas/NodeIcon";
 import { Button } from "../components/Button";
 import { Dialog } from "../components/Dialog";
-import { capitalize } from "../components/values";
 import { Fields } from "../form/Fields";
 import { FormFooter, mayCloseForm } from "../form/FormFooter";
 import { FormContext, isWithin } from "../form/form";
 import { NameInput } from "../form/NameInput";
 import type { FlowNode } from "../model/draft";
 import { connect, disconnect, renameNode } from "../model/edits";
-import { specOf } from "../model/specs";
+import { capitalize, specOf } from "../model/specs";
 import type { Editor } from "./useEditor";
 
 const whenRetrying = { show: { field: "retryOnFail", values: ["true"] } };
@@ -141,7 +140,7 @@ export function NodeDialog({ editor, node, onClose }: { editor: Editor; node: Fl
         <FormFooter>
           {general.map(describeFault).map((text) => (
             <p key={text} className="toned" data-tone="failed">
-              {capitalize(text.replace(/^with: /, ""))}
+              {capitalize(text.replace(/^(with|next\.\w+): /, ""))}
             </p>
           ))}
           {general.length === 0 && !readOnly && <p className="faint">Changes go into the draft as you type.</p>}

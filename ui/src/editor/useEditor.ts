@@ -19,7 +19,11 @@ export const validationQuery = (source: string) =>
   });
 
 const noProblems: Fault[] = [];
-const errorOutput: Output = { name: "error", doc: "The error item, after the last try." };
+/** The output that takes error items, by the lower-case value of `onError`. */
+const errorOutputs = new Map([
+  ["continueerroroutput", "error"],
+  ["continueregularoutput", "done"],
+]);
 
 export function useEditor(source: string) {
   const readOnly = !useCanWrite();
@@ -49,8 +53,9 @@ export function useEditor(source: string) {
     (node: FlowNode): Output[] => {
       const checked = given && Object.hasOwn(given, node.name) ? given[node.name] : undefined;
       const own = checked ?? specOf(specs, node)?.outputs ?? [];
-      const catches = String(node.entry.onError).toLowerCase() === "continueerroroutput";
-      const all = [...own, ...(catches ? [errorOutput] : []), ...wiredOutputs(node).map((name) => ({ name }))];
+      const caught = errorOutputs.get(String(node.entry.onError).toLowerCase());
+      const forErrors = caught ? [{ name: caught, doc: "The error item, after the last try." }] : [];
+      const all = [...own, ...forErrors, ...wiredOutputs(node).map((name) => ({ name }))];
       return all.filter((output, i) => all.findIndex(({ name }) => name === output.name) === i);
     },
     [given, specs],

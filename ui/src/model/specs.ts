@@ -25,11 +25,13 @@ export function gist(node: FlowNode, spec: Spec | undefined): string | undefined
   return value?.toString().slice(0, 80);
 }
 
+export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** A field's or a type's name as a label: "eventKey" is "Event key". */
 export function labelOf(name: string): string {
   const words = name.replaceAll(".", " ").replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   const spelled = words
     .replace(/\b(url|id|api|html|http|ai)\b/g, (short) => short.toUpperCase())
     .replace(/ ms$/, " (ms)");
-  return spelled.charAt(0).toUpperCase() + spelled.slice(1);
+  return capitalize(spelled);
 }
