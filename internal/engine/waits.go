@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,11 @@ func (e *Engine) Waits(ctx context.Context, f WaitFilter, p Paging) (page Page[W
 	places := places{}
 	for _, row := range rows {
 		if coord.Reachable(&store.Run{Withdrawn: row.Withdrawn}, &row.Branch, r.Branch) {
-			view := e.waitView(ctx, row)
+			revision, err := e.plan(ctx, row.Workflow, row.Revision)
+			if errors.Is(err, ErrUnavailable) {
+				return Page[Wait]{}, err
+			}
+			view := e.waitView(row, revision)
 			if f.Run != "" && row.Line != "" && coord.AskOf(&row.Branch).TakesTurns() {
 				view.Place = places.of(r, &row.Branch)
 			}
@@ -76,8 +81,8 @@ func (p places) of(r *store.Reader, b *store.Branch) int {
 	return last.place
 }
 
-// waitView shows as much of a wait as can be read, so that a damaged one spoils no list.
-func (e *Engine) waitView(ctx context.Context, row *store.Wait) Wait {
+// waitView shows as much of a wait as can be read, so that a damaged one spoils no list. p is nil if its revision cannot be.
+func (e *Engine) waitView(row *store.Wait, p *plan) Wait {
 	ask := coord.AskOf(&row.Branch)
 	view := Wait{
 		ID: formatWait(row.BranchID), Run: formatRun(row.Run), Workflow: row.Workflow, Kind: row.Kind,
@@ -90,7 +95,7 @@ func (e *Engine) waitView(ctx context.Context, row *store.Wait) Wait {
 	if b.Wait == nil {
 		return view
 	}
-	if p, err := e.plan(ctx, row.Workflow, row.Revision); err == nil && b.Node >= 0 && b.Node < len(p.Nodes) {
+	if p != nil && b.Node >= 0 && b.Node < len(p.Nodes) {
 		view.Node = p.Nodes[b.Node].Name
 	}
 	w := b.Wait
@@ -169,7 +174,7 @@ func (e *Engine) MoveWait(ctx context.Context, id string, until node.Item) (Wait
 	if err != nil {
 		return Wait{}, err
 	}
-	return e.waitView(ctx, &moved), nil
+	return e.waitView(&moved, p), nil
 }
 
 // planOf reads the run of a wait, and its revision.

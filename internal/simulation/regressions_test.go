@@ -2,11 +2,13 @@ package simulation
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/bide/bide/internal/engine"
 	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/internal/store/storetest"
 )
@@ -84,5 +86,26 @@ func TestTurnOvertakenBetweenItsReads(t *testing.T) {
 	w.read()
 	if w.killAll(); len(w.problems) > 0 {
 		t.Fatal(some(w.problems))
+	}
+}
+
+// A list of waits is refused, and not given without their nodes, if their revision cannot be read.
+func TestStoreFailsWhileWaitsAreListed(t *testing.T) {
+	var away atomic.Bool
+	s := newSite(t, storetest.SQLite(t))
+	s.backends[0] = hookedBackend{s.backends[0], "FROM revisions", func() error {
+		if away.Load() {
+			return errInjected
+		}
+		return nil
+	}}
+	w := s.newWorld(t.Context(), script{programs: onlyMain(&block{kind: timer, name: "timer", limit: time.Second})})
+	defer w.killAll()
+	w.start(0, mainFlow, false)
+	w.killAll()
+	away.Store(true)
+	restarted, _ := w.up(0)
+	if page, err := restarted.Waits(t.Context(), engine.WaitFilter{}, engine.Paging{}); !errors.Is(err, engine.ErrUnavailable) {
+		t.Fatalf("got %+v and %v", page, err)
 	}
 }
