@@ -61,7 +61,8 @@ func TestWiresAndResults(t *testing.T) {
 			s: split, with: {items: [bad, good]}, next: P
 			P: panicky, onError: continueRegularOutput`,
 			`0s P.done {error:{code:"ErrInternal",node:"P",item:"bad"}} "good"; 0s succeeded "good"`},
-		"the cache has a limit": {`S: set, with: {into: cache, values: {big: "{{ 'x'.repeat(1 << 20) }}"}}`, `0s failed ErrFull at S`},
+		"the cache has a limit": {pieceFirst + `S
+			S: set, with: {into: cache, values: {big: ` + mebibytes(1) + `}}`, `0s failed ErrFull at S`},
 	}.run(t)
 }
 

@@ -136,12 +136,12 @@ func TestLargeValues(t *testing.T) {
 			big: set, with: {values: {pad: "{{ 'x'.repeat(300000) }}"}}, next: [keep, late]
 			keep: set, with: {into: cache, values: {pad: "{{ pad }}"}}, delayBefore: 1m
 			late: set, with: {replace: true, values: "{{ cache.pad.length + pad.length }}"}, delayBefore: 2m`, `2m succeeded 600000`},
-		"a batch has a limit": {`
+		"a batch has a limit": {pieceFirst + `s
 			s: split, with: {items: [1, 2, 3]}, next: big
-			big: set, with: {values: {pad: "{{ 'x'.repeat(6 << 20) }}"}}`, `0s failed ErrFull at big`},
-		"errors drop their items before they overfill a batch": {`
+			big: set, with: {values: {pad: ` + mebibytes(6) + `}}`, `0s failed ErrFull at big`},
+		"errors drop their items before they overfill a batch": {pieceFirst + `s
 			s: split, with: {items: [1, 2, 3]}, next: big
-			big: set, with: {values: {pad: "{{ 'x'.repeat(3 << 20) }}"}}, next: f
+			big: set, with: {values: {pad: ` + mebibytes(3) + `}}, next: f
 			f: fail, with: {message: no}, onError: continueRegularOutput, next: Has
 			Has: set, with: {replace: true, values: "{{ 'item' in error }}"}`, `0s Has.done true true false; 0s succeeded false`},
 	}.run(t)

@@ -478,3 +478,9 @@ func (s stories) run(t *testing.T) {
 	}
 	all.run(t)
 }
+
+// pieceFirst, followed by the name of the next node, starts a workflow that uses [mebibytes].
+const pieceFirst = `piece: set, with: {replace: true, values: "{{ 'x'.repeat(16 << 10) }}"}, next: `
+
+// mebibytes is a template for a long text. It is joined without JavaScript, which a slow machine would run out of time in.
+func mebibytes(n int) string { return `"` + strings.Repeat("{{ $('piece') }}", n*64) + `"` }

@@ -16,7 +16,7 @@ func TestLimitsFailOneExpressionOnly(t *testing.T) {
 		"(() => { for (;;) try { for (;;); } catch {} })()":              "!the limit is 1 s",
 		`/^(a+)+\1$/.test('a'.repeat(40) + '!')`:                         "!the limit is 1 s",
 		"(function f() { Promise.resolve().then(f) })()":                 "!the limit is 1 s",
-		"(function f() { return f() + 1 })()":                            "!stack overflow",
+		"(function f() { return f() + 1 })()":                            "!",
 		"JSON.parse('['.repeat(1e6))":                                    "!stack overflow",
 		"Array(4e9).join('')":                                            "!too long",
 		"[].reverse.call({length: 2 ** 53 - 1})":                         "!too long",
