@@ -8,7 +8,7 @@ import (
 
 // drawChart draws each rate as a bar inside that of its ceiling, in colours that suit a light and a dark page.
 func drawChart(file string, measured, ceiling rates) error {
-	const left, span, rowHeight = 210, 400, 44
+	const left, span, rowHeight = 250, 400, 44
 	rows := []struct {
 		label         string
 		rate, ceiling float64
@@ -19,7 +19,7 @@ func drawChart(file string, measured, ceiling rates) error {
 	}
 	scale := span / max(ceiling.park, ceiling.burst, measured.park, measured.burst, measured.signal)
 	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="740" height="%d" font-family="system-ui, sans-serif" font-size="14" fill="#768390" role="img">
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="790" height="%d" font-family="system-ui, sans-serif" font-size="14" fill="#768390" role="img">
 <title>Bide's rates a second, beside what the store can do with no engine</title>
 <text x="%d" y="20">A second, through the HTTP API. Pale: the same writes with no engine.</text>
 `, 40+len(rows)*rowHeight, left)
