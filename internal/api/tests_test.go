@@ -129,6 +129,19 @@ func TestASandboxHasCopiesOfTheWorkflowsThatAreCalled(t *testing.T) {
 	s.has(s.api(200, "GET /workflows/leaf/callers", ""), "items", `["child"]`)
 }
 
+func TestASandboxHasEmptyCopiesOfTheQueuesThatAreNamed(t *testing.T) {
+	s := newServer(t)
+	s.api(200, "PUT /queues/jobs", `{"capacity": 1}`)
+	s.api(200, "PUT /queues/other", `{}`)
+	adding := workflow("draft", "{name: Add, type: queue.enqueue, with: {queueId: jobs}}")
+	for range 2 { // the second would find no room, if the first had reached the server's queue
+		s.has(s.play(adding, script()), "runs.0.run.status", "succeeded", "queues", `{"jobs":{"capacity":1}}`)
+	}
+	s.has(s.api(200, "GET /queues/jobs", ""), "length", "0")
+	missing := workflow("draft", "{name: Add, type: queue.enqueue, with: {queueId: missing}}")
+	s.has(s.play(missing, script()), "runs.0.run.error.code", "ErrNotFound")
+}
+
 func TestAPlayEndsWithItsRequest(t *testing.T) {
 	s := newServer(t)
 	endless := workflow("draft", "{name: Again, type: loop, with: {stopWhen: 'false'}, next: {body: Say}}", "{name: Say, type: set, with: {values: {}}}")

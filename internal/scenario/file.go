@@ -44,10 +44,11 @@ type setting struct {
 	env       map[string]string
 	replies   map[nodeID][]reply
 	state     map[string]node.Item
+	queues    map[string]StartingQueue
 }
 
 var (
-	settingKeys  = []string{"clock", "input", "seed", "schedules", "secrets", "env", "replies", "state"}
+	settingKeys  = []string{"clock", "input", "seed", "schedules", "secrets", "env", "replies", "state", "queues"}
 	defaultClock = time.Date(2027, time.January, 4, 9, 0, 0, 0, time.UTC)
 
 	// builtIn serves only to validate. Each stage has types of its own, which call its stand-in for the network.
@@ -176,6 +177,7 @@ func emptySetting() setting {
 	return setting{
 		clock: defaultClock, schedules: true,
 		secrets: secret.Set{}, env: map[string]string{}, replies: map[nodeID][]reply{}, state: map[string]node.Item{},
+		queues: map[string]StartingQueue{},
 	}
 }
 
@@ -202,6 +204,7 @@ func (r *reader) setting(v *flow.Value, base setting) setting {
 	for _, m := range r.members(v.Get("state"), "state") {
 		s.state[m.Key] = m.Value.JSON()
 	}
+	s.queues = r.queues(v.Get("queues"), base.queues)
 	for _, m := range r.members(v.Get("replies"), "replies") {
 		if id, n := r.findNode(m.Position, m.Key); n != nil {
 			s.replies[id] = r.replies(m, n)

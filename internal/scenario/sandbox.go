@@ -33,8 +33,8 @@ type Test struct {
 // reply, the play ends and says so: the caller adds a reply or an entry, and plays the test again. So
 // a server keeps nothing between two plays, and any server can do the next.
 //
-// live gives the node types, the settings, the files in an input and the saved workflows that are
-// called. Nothing in it is changed, but for the audit entry of a real call.
+// live gives the node types, the settings, the files in an input, the saved workflows that are called
+// and the capacities of queues. Nothing in it is changed, but for the audit entry of a real call.
 func Play(ctx context.Context, live *engine.Engine, t Test) (Played, error) {
 	sc, err := readTest(ctx, live, t)
 	if err != nil {
@@ -106,6 +106,9 @@ func readTest(ctx context.Context, live *engine.Engine, t Test) (*scenario, erro
 	r.object(v, "a test", append([]string{"script"}, settingKeys...)...)
 	base := emptySetting()
 	base.clock, base.secrets, base.env = live.Now().Truncate(time.Second), placeholders(r.workflows), settingsUsed(r.workflows, live)
+	if base.queues, err = queuesUsed(ctx, r.workflows, live); err != nil {
+		return nil, err
+	}
 	sc.workflows, sc.setting = r.workflows, r.setting(v, base)
 	if wanted := root.Get("realCall"); given(wanted) {
 		sc.pending.real = r.realCall(wanted, live)

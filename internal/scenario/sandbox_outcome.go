@@ -20,16 +20,17 @@ const (
 
 // Played is how a test stands after its last entry.
 type Played struct {
-	Clock    time.Time         `json:"clock" doc:"When it began."`
-	Now      time.Time         `json:"now" doc:"The sandbox's clock."`
-	Entries  int               `json:"entries" doc:"How many entries of the script were played."`
-	Stopped  string            `json:"stopped,omitempty" doc:"Why the next entry could not be played."`
-	Runs     []TestRun         `json:"runs" doc:"The first 50, oldest first."`
-	RunCount int               `json:"runCount"`
-	Calls    []TestCall        `json:"calls" doc:"Those that wait for a reply, and then the latest others; 100 at most."`
-	Recorded node.Item         `json:"recorded,omitempty" doc:"What the real call came to, as a reply to add to the scenario."`
-	Secrets  map[string]string `json:"secrets" doc:"The placeholders that stood in for secrets."`
-	Env      map[string]string `json:"env" doc:"The settings that expressions could read."`
+	Clock    time.Time                `json:"clock" doc:"When it began."`
+	Now      time.Time                `json:"now" doc:"The sandbox's clock."`
+	Entries  int                      `json:"entries" doc:"How many entries of the script were played."`
+	Stopped  string                   `json:"stopped,omitempty" doc:"Why the next entry could not be played."`
+	Runs     []TestRun                `json:"runs" doc:"The first 50, oldest first."`
+	RunCount int                      `json:"runCount"`
+	Calls    []TestCall               `json:"calls" doc:"Those that wait for a reply, and then the latest others; 100 at most."`
+	Recorded node.Item                `json:"recorded,omitempty" doc:"What the real call came to, as a reply to add to the scenario."`
+	Secrets  map[string]string        `json:"secrets" doc:"The placeholders that stood in for secrets."`
+	Env      map[string]string        `json:"env" doc:"The settings that expressions could read."`
+	Queues   map[string]StartingQueue `json:"queues" doc:"The empty queues that it began with."`
 }
 
 // TestRun is a run in a sandbox.
@@ -75,7 +76,7 @@ func (b *budget) admits(items ...node.Item) bool {
 
 func (s *stage) outcome(ctx context.Context) (Played, error) {
 	room := budget(shownBytes)
-	played := Played{Clock: s.clock, Now: s.engine.Now(), Calls: s.shownCalls(&room), Secrets: s.secrets, Env: s.env}
+	played := Played{Clock: s.clock, Now: s.engine.Now(), Calls: s.shownCalls(&room), Secrets: s.secrets, Env: s.env, Queues: s.queues}
 	if wanted := s.pending.real; wanted != nil {
 		played.Recorded = s.outside.recorded()
 	}

@@ -110,6 +110,9 @@ func (sc *scenario) onStage(ctx context.Context, use func(*stage) error) (err er
 	if err := s.seedState(ctx); err != nil {
 		return err
 	}
+	if err := s.createQueues(ctx); err != nil {
+		return err
+	}
 	for name, value := range sc.stored {
 		if err := storing(name, vault.Spec{Value: value})(ctx, s); err != nil {
 			return fmt.Errorf("the secret %s: %w", name, err)

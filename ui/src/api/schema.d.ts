@@ -1822,6 +1822,10 @@ export interface components {
              * @description The sandbox's clock.
              */
             now: string;
+            /** @description The empty queues that it began with. */
+            queues: {
+                [key: string]: components["schemas"]["StartingQueue"];
+            };
             /** @description What the real call came to, as a reply to add to the scenario. */
             recorded?: unknown;
             /** Format: int64 */
@@ -2154,6 +2158,10 @@ export interface components {
         };
         Started: {
             id: string;
+        };
+        StartingQueue: {
+            /** Format: int64 */
+            capacity?: number;
         };
         StateEntry: {
             /** Format: date-time */
