@@ -141,6 +141,16 @@ test("deleting a workflow names its callers and its waiting runs", async ({ page
   await expect(question).toContainText("1 waiting run");
 });
 
+test("a draft whose workflow has been deleted can be opened and published", async ({ page, bide, visit }) => {
+  await bide.call("PUT", "/drafts/orders", { source: orders, base: "the tag of a deleted revision" });
+  await visit("/");
+  await page.getByRole("link", { name: "orders", exact: true }).click();
+  await publish(page);
+  await expect(page).toHaveURL(`${bide.url}/workflows/orders`);
+  expect(await bide.workflow("orders")).toMatchObject({ source: orders });
+  expect(await bide.call("GET", "/drafts")).toMatchObject({ items: [] });
+});
+
 test("a new workflow does not take the name of another", async ({ page, bide, visit }) => {
   await bide.save(orders);
   await visit("/new?example=hello");

@@ -6,11 +6,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@playwright/test";
 import { edit, runTest } from "./editing";
 import { ask, box, centre, node, orders, test } from "./fixtures";
-import { billing } from "./operating";
+import { batch, billing, printer } from "./operating";
 import { token } from "./server";
 
-const runs = 100_000;
-const tries = 5;
+const runs = Number(process.env.BIDE_RUNS ?? 100_000);
+const tries = Number(process.env.BIDE_TRIES ?? 5);
 
 function summary(times: number[]) {
   const sorted = times.toSorted((a, b) => a - b);
@@ -49,7 +49,7 @@ async function whenIdle() {
 
 test.afterEach(() => console.log("Load average:", loadavg()[0]));
 
-test("pages with 100,000 runs", async ({ browser, bide }) => {
+test(`pages with ${runs} runs`, async ({ browser, bide }) => {
   await bide.save(orders);
   await bide.save(large());
   await bide.save("name: quick\nnodes:\n  - {name: Note, type: set, with: {values: {a: 1}}}\n");
@@ -62,8 +62,11 @@ test("pages with 100,000 runs", async ({ browser, bide }) => {
   await bide.call("POST", "/tokens", { name: "shop", role: "client" });
   for (let i = 0; i < 1000; i++) await bide.call("PUT", `/state/key${i}`, { value: i });
   await bide.call("POST", "/operations", { action: "retry", filter: { workflow: "billing" }, dryRun: true });
+  // The oldest runs are the slowest to find.
+  for (const source of [printer, batch]) await bide.save(source);
+  const parent = await bide.startRun("batch", { customer: "Okafor" });
   const mix = ["orders", "orders", "orders", "orders", "orders", "quick", "quick", "paced", "ask", "billing"];
-  let started = 1;
+  let started = 3;
   const starter = async () => {
     while (started < runs) {
       const id = started++;
@@ -78,8 +81,11 @@ test("pages with 100,000 runs", async ({ browser, bide }) => {
     "/": ["tbody tr"],
     "/runs": ["tbody tr"],
     "/runs?workflow=quick&status=succeeded": ["tbody tr"],
-    "/runs?q=paid:50000": ["tbody tr"],
+    [`/runs?q=paid:${runs / 2}`]: ["tbody tr"],
+    "/runs?q=okafor": ["tbody tr"],
     [`/runs/${last}`]: [".wait", ".react-flow__node"],
+    [`/runs/${parent}`]: [".wait", ".react-flow__node"],
+    [`/runs?parent=${parent}`]: ["tbody tr"],
     "/waiting": [".chart-bar", "a.button", ".key"],
     "/runs?status=failed": [".failures tbody tr", ".action-bar"],
     "/runs?label=order:9": ["tbody tr"],
@@ -90,6 +96,7 @@ test("pages with 100,000 runs", async ({ browser, bide }) => {
     "/audit": ["tbody tr"],
     "/queues": ["tbody tr"],
     "/limiters": ["tbody tr"],
+    "/new": [".palette button"],
     "/workflows/orders": [".react-flow__node"],
     "/workflows/large": [".react-flow__node"],
   };

@@ -125,7 +125,7 @@ test("votes are shown, and an operator decides in their own name", async ({ page
   await button(page, "Approve").click();
   await expect.poll(async () => (await bide.waits(id))[0]?.approvers?.[0]?.vote).toBeTruthy();
   await visit(`/runs/${id}`);
-  await expect(page.locator(".votes li")).toHaveText([/ada.*approve/, /bob.*has not answered/, /2 of 2/]);
+  await expect(page.locator(".votes li")).toHaveText([/ada.*approve/, /bob.*has not answered/, /needs 2 votes/]);
   await button(page, "Decide").click();
   await page.getByLabel("Choice").selectOption("reject");
   await button(page.getByRole("dialog"), "Decide").click();

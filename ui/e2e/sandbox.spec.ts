@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { expect } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import { edit, runTest } from "./editing";
 import { ask, test as base, box, button, node, orders } from "./fixtures";
 
@@ -21,6 +21,16 @@ const test = base.extend<{ outside: { url: string; paths: string[] } }>({
     server.close();
   },
 });
+
+async function saveScenario(page: Page, folder: string) {
+  await button(page, "Save as a scenario").click();
+  await box(page, "What it shows").fill("it works");
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
+  await download.saveAs(`${folder}/${download.suggestedFilename()}`);
+}
+
+const bideTest = (folder: string) =>
+  execFileSync(process.env.BIDE_BINARY ?? "", ["test", folder], { encoding: "utf8" });
 
 test("a test reaches no outside server, live queue, state or waiting run", async ({ page, bide, visit, outside }) => {
   await bide.save(orders);
@@ -184,14 +194,74 @@ nodes:
   await panel.getByLabel("Amount").fill("12.5");
   for (const name of ["Approve", "Skip", "Accept"]) await button(panel, name).click();
   await expect(panel.locator(".test-status")).toContainText("Succeeded");
-  await button(panel, "Save as a scenario").click();
-  await box(page, "What it shows").fill("a refund is approved");
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
 
-  await download.saveAs(`${outputDir}/${download.suggestedFilename()}`);
+  await saveScenario(page, outputDir);
   writeFileSync(`${outputDir}/refund.yaml`, source);
-  const play = () => execFileSync(process.env.BIDE_BINARY ?? "", ["test", outputDir], { encoding: "utf8" });
-  expect(play()).toContain("1 passed");
+  expect(bideTest(outputDir)).toContain("1 passed");
   writeFileSync(`${outputDir}/refund.yaml`, source.replace("{approve: Later}", "{approve: [Later, Tell]}"));
-  expect(play).toThrow();
+  expect(() => bideTest(outputDir)).toThrow();
+});
+
+test("a test begins with given state and elements, and with the queues that it names", async ({ page, bide, visit }, {
+  outputDir,
+}) => {
+  const source = `name: stock
+nodes:
+  - {name: Take, type: queue.wait, with: {queueId: jobs}, next: Pause}
+  - {name: Pause, type: wait, with: {duration: 1h}, next: Ship}
+  - {name: Ship, type: queue.enqueue, with: {queueId: shipments}, next: Count}
+  - {name: Count, type: state.add, with: {key: count}}
+`;
+  await bide.save(source);
+  await bide.call("PUT", "/queues/shipments", { capacity: 5 });
+  await visit("/workflows/stock");
+  await button(page, "Test").click();
+  await page.getByText("State and queues to begin with").click();
+  await box(page, "State by key (JSON)").fill('{"count": 41}');
+  await box(page, "Elements by queue (JSON)").fill('{"jobs": 1}');
+  await button(page, "Run").click();
+  await expect(page.getByText("Write the elements as lists by queue")).toBeVisible();
+  await box(page, "Elements by queue (JSON)").fill('{"jobs": [1]}');
+  await button(page, "Run").click();
+  await button(page, "Skip").click();
+  await expect(page.locator(".test .json").last()).toHaveText(/"value": 42\b/);
+  expect(await bide.call("GET", "/queues")).toMatchObject({ items: [{ id: "shipments", length: 0 }] });
+
+  await saveScenario(page, outputDir);
+  writeFileSync(`${outputDir}/stock.yaml`, source);
+  expect(bideTest(outputDir)).toContain("1 passed");
+});
+
+test("a long error stays inside its box, and signing out forgets the test", async ({ page, bide, visit }) => {
+  await bide.save(`name: long\nnodes: [{name: Stop, type: fail, with: {message: ${"x".repeat(200)}}}]\n`);
+  await visit("/workflows/long");
+  const error = (await runTest(page, { card: "4".repeat(300) })).locator(".notice");
+  const overflow = () => error.evaluate((notice) => notice.scrollWidth - notice.clientWidth);
+  expect(await overflow()).toBe(0);
+  await error.locator("summary").click();
+  await expect(error.locator(".json")).toBeVisible();
+  expect(await overflow()).toBe(0);
+
+  await button(page, "Sign out").click();
+  await expect(page.getByLabel("Token")).toBeVisible();
+  await visit("/workflows/long");
+  await button(page, "Test").click();
+  await expect(box(page, "Input (JSON)")).toHaveValue("");
+});
+
+test("a schedule's test begins with a tick, and a refused reply can be taken back", async ({ page, bide, visit }) => {
+  await bide.save(`name: triage
+nodes:
+  - {name: Daily, type: schedule, with: {every: 1h}, next: Sort}
+  - name: Sort
+    type: ai.classify
+    with: {model: m, baseUrl: "https://ai.test", input: "{{ scheduledAt }}", classes: [early, late]}
+`);
+  await visit("/workflows/triage");
+  const panel = await runTest(page);
+  await button(panel, "Reply").click();
+  await button(panel.locator(".notice"), "Take back the last answer").click();
+  await box(panel, "Class").fill("early");
+  await button(panel, "Reply").click();
+  await expect(panel.locator(".test-status")).toContainText("Succeeded");
 });

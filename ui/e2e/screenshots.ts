@@ -98,6 +98,8 @@ async function fill(bide: Server) {
   return { waiting, failed: items[0]?.id, link: (await bide.waits(waiting))[0]?.resumeUrl ?? "" };
 }
 
+const phone = { width: 390, height: 800 };
+
 async function settle(page: Page) {
   await page.locator(".loading").first().waitFor({ state: "detached" });
   await page.mouse.move(0, 0);
@@ -113,7 +115,8 @@ async function shootBoth(page: Page, name: string) {
 }
 
 test("the operating pages", async ({ page, bide, visit }) => {
-  for (const [name, path] of Object.entries(await fillOperatingPages(bide))) {
+  const pages = Object.entries(await fillOperatingPages(bide));
+  for (const [name, path] of pages) {
     await visit(path);
     await shootBoth(page, `operating-${name}`);
   }
@@ -121,6 +124,11 @@ test("the operating pages", async ({ page, bide, visit }) => {
     await visit(path);
     await button(page, opener).first().click();
     await shootBoth(page, `operating-${name}`);
+  }
+  await page.setViewportSize(phone);
+  for (const [name, path] of pages) {
+    await visit(path);
+    await shootBoth(page, `phone-${name}`);
   }
 });
 
@@ -199,6 +207,10 @@ test("every page", async ({ page, bide, visit }) => {
   await button(page, "Run").click();
   await button(page, "Reply").waitFor();
   await shoot("test-call");
+  await page.getByText("State and queues to begin with").click();
+  await button(page, "Fail").click();
+  await page.locator(".test .notice summary").click();
+  await shoot("test-failed");
   await node(page, "Signed up").locator("header").dblclick();
   await shoot("form-webhook");
   await shootAt("/", "drafts");
@@ -206,10 +218,15 @@ test("every page", async ({ page, bide, visit }) => {
   page.on("dialog", (dialog) => dialog.accept());
   await page.goto(link);
   await shoot("approval");
-  await page.setViewportSize({ width: 390, height: 800 });
+  await page.setViewportSize(phone);
   await shoot("phone-approval");
   await shootAt(`/runs/${waiting}`, "phone-run");
-  await shootAt("/workflows/order", "phone-editor");
+  await shootAt("/workflows/new-customer", "phone-editor");
+  await node(page, "Add to CRM").locator("header").dblclick();
+  await shoot("phone-form");
+  await button(page, "Close").click();
+  await button(page, "Test").click();
+  await shoot("phone-test");
   await page.goto(link);
   await button(page, "Approve").click();
   await shoot("phone-decided");

@@ -1,5 +1,6 @@
 import { expect } from "@playwright/test";
 import { button, node, orders, test } from "./fixtures";
+import { fillOperatingPages } from "./operating";
 import { readToken, token } from "./server";
 
 test("the token in a link signs in on any address, and leaves the address bar", async ({ page, bide, visit }) => {
@@ -71,4 +72,17 @@ test("on a phone, the last section and signing out are in reach", async ({ page,
   await expect(button(page, "Sign out")).toBeInViewport({ ratio: 1 });
   await page.getByRole("link", { name: "Audit log" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Audit log");
+});
+
+test("on a phone, no table hides its columns or buttons off the side", async ({ page, bide, visit }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  for (const [name, path] of Object.entries(await fillOperatingPages(bide))) {
+    if (name.startsWith("run-")) continue;
+    await visit(path);
+    await page.locator("tbody tr").first().waitFor();
+    const hidden = await page
+      .locator(".table")
+      .evaluateAll((all) => all.map((one) => one.scrollWidth - one.clientWidth));
+    expect(Math.max(...hidden), path).toBe(0);
+  }
 });

@@ -11,6 +11,7 @@ import { applyTheme } from "./shell/theme";
 import "@fontsource-variable/inter/wght.css";
 import "./styles/base.css";
 import "./styles/components.css";
+import "./styles/table.css";
 import "./styles/shell.css";
 import "./styles/pages.css";
 import "./styles/operating.css";

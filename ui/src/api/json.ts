@@ -20,6 +20,9 @@ export function parseJson(text: string): unknown {
 export const printJson = (value: unknown) =>
   JSON.stringify(value ?? null, (_, part) => (typeof part === "bigint" ? JSON.rawJSON(String(part)) : part));
 
+/** A value of a workflow's file, as a request can carry it. */
+export const asJson = (value: unknown) => parseJson(printJson(value));
+
 /** Reads what someone typed into a box for JSON; an empty box is an empty object. */
 export function readTypedJson(text: string): unknown {
   try {

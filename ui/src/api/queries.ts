@@ -96,7 +96,7 @@ export function usePaged<T>(
   key: [name: string, ...filters: unknown[]],
   load: (paging: Paging, signal: AbortSignal) => Promise<Page<T>>,
   limit = 50,
-  refetchInterval = live.refetchInterval,
+  interval: number | ((page?: Page<T>) => number | false) = live.refetchInterval,
 ) {
   const list = JSON.stringify(key);
   const slot = `page of ${key[0]}`;
@@ -115,7 +115,7 @@ export function usePaged<T>(
     queryFn: ({ signal }) => load({ cursor, limit }, signal),
     placeholderData: keepPreviousData,
     ...live,
-    refetchInterval,
+    refetchInterval: ({ state }) => (typeof interval === "number" ? interval : interval(state.data)),
   });
   const next = query.isPlaceholderData ? undefined : query.data?.next;
   return {

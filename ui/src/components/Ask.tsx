@@ -14,6 +14,7 @@ import { toast } from "./toasts";
 /** Thrown by an `act` whose values look like a slip. The dialog says why, and offers to go ahead anyway. */
 export class Warning extends Error {}
 
+/** A form's values by name. */
 export type Values = (name: string) => string;
 
 export interface AskProps {

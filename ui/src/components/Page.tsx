@@ -47,10 +47,15 @@ export function Card({ title, actions, children }: { title?: string; actions?: R
 
 /** A column's heading. One that starts with # is over numbers, and one in (brackets) is only read aloud. */
 export function Table({ columns, corner, children }: { columns: string[]; corner?: ReactNode; children: ReactNode }) {
+  // On a phone, the style sheet writes each heading above its cells.
+  const headings = columns.map((column, i) => [
+    `--column-${i + (corner ? 2 : 1)}`,
+    column.startsWith("(") ? "none" : JSON.stringify(column.replace(/^#/, "")),
+  ]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to be able to scroll it
     <div className="table" tabIndex={0}>
-      <table>
+      <table style={{ "--column-1": "none", ...Object.fromEntries(headings) }}>
         <thead>
           <tr>
             {corner && <td className="corner">{corner}</td>}

@@ -1,17 +1,7 @@
 // Plain form controls, for filters and dialogs.
 
 import { Search } from "lucide-react";
-import { type ComponentProps, useEffect, useId, useState } from "react";
-
-/** A value that follows `value` once that has stood still for a moment. */
-export function useSettled<T>(value: T, ms = 200): T {
-  const [settled, setSettled] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), ms);
-    return () => clearTimeout(timer);
-  }, [value, ms]);
-  return settled;
-}
+import { type ComponentProps, useId } from "react";
 
 export function Input({ label, hint, ...rest }: ComponentProps<"input"> & { label: string; hint?: string }) {
   const id = useId();

@@ -5,12 +5,13 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { SearchX } from "lucide-react";
 import { useId, useRef, useState } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
-import { hasStatus } from "../api/client";
+import { ApiError, hasStatus, orNull } from "../api/client";
 import { examplesQuery, getWorkflow, queryClient, settingsQuery, specsQuery } from "../api/queries";
 import { Empty, Loaded } from "../components/states";
 import { cleanText, untitled } from "../model/draft";
+import { newDraftId } from "../model/names";
 import { dropGuard } from "../shell/leaving";
-import { getDraft, randomName } from "./publish/useKeeping";
+import { getDraft } from "./publish/useKeeping";
 import type { Opened } from "./publish/usePublishing";
 import { mayEdit, validationQuery } from "./useEditor";
 import { Workbench } from "./Workbench";
@@ -22,14 +23,16 @@ import "../styles/data.css";
 const blank = `name: ${untitled}\nnodes: []\n`;
 
 async function find(name: string | undefined, params: URLSearchParams): Promise<Opened> {
-  const draftId = name ?? params.get("draft") ?? `new.${randomName()}`;
+  const draftId = name ?? params.get("draft") ?? newDraftId();
   const mayHaveDraft = (name !== undefined || params.has("draft")) && (await mayEdit());
   const [saved, draft] = await Promise.all([
-    name === undefined ? undefined : getWorkflow(name),
+    name === undefined ? undefined : orNull(getWorkflow(name)),
     mayHaveDraft ? getDraft(draftId) : null,
   ]);
   if (saved) return { saved, source: saved.source ?? "", draftId, draft: draft ?? undefined };
+  // An editor that was open while its workflow was deleted leaves a draft under that name.
   if (draft) return { source: blank, draftId, draft };
+  if (name !== undefined) throw new ApiError(404, `There is no workflow named ${name}.`);
   if (params.has("draft")) throw new Error("This draft has been published or discarded.");
   const example = params.get("example");
   if (example === null) return { source: blank, draftId };

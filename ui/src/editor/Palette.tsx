@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useState } from "react";
+import { type KeyboardEvent, memo, useState } from "react";
 import type { Spec } from "../api/types";
 import { NodeIcon } from "../canvas/NodeIcon";
 import { SearchBox } from "../components/inputs";
@@ -16,7 +16,7 @@ function step(event: KeyboardEvent<HTMLElement>) {
   stops[stops.indexOf(event.target as HTMLElement) + by]?.focus();
 }
 
-export function Palette({ specs, onAdd }: { specs: Spec[]; onAdd: (spec: Spec) => void }) {
+export const Palette = memo(({ specs, onAdd }: { specs: Spec[]; onAdd: (spec: Spec) => void }) => {
   const [text, setText] = useState("");
   const found = searchSpecs(specs, text);
   return (
@@ -59,4 +59,4 @@ export function Palette({ specs, onAdd }: { specs: Spec[]; onAdd: (spec: Spec) =
       </div>
     </section>
   );
-}
+});

@@ -7,6 +7,7 @@ import { Link } from "wouter";
 import { Canvas } from "../canvas/Canvas";
 import { type Graph, outputOf } from "../canvas/graph";
 import { Button } from "../components/Button";
+import { useStable } from "../components/hooks";
 import { Empty, Notice } from "../components/states";
 import type { FlowNode } from "../model/draft";
 import { specOf } from "../model/specs";
@@ -49,6 +50,11 @@ export function Stage({ editor, graph, commands, open }: StageProps) {
     if (spec) commands.add(spec, { x: event.clientX, y: event.clientY });
   }
 
+  const openCard = useStable((_: unknown, { id }: { id: string }) => {
+    const node = nodes.find((one) => one.id === id);
+    if (node) open(node);
+  });
+
   // A wire may be let go anywhere on a node, not only on its handle.
   const wireToBody: OnConnectEnd = (event, { isValid, fromHandle }) => {
     if (isValid || fromHandle?.type !== "source" || !fromHandle.id || !(event instanceof MouseEvent)) return;
@@ -73,10 +79,7 @@ export function Stage({ editor, graph, commands, open }: StageProps) {
           sourceHandle && commands.wire(source, outputOf(sourceHandle), target)
         }
         onConnectEnd={wireToBody}
-        onNodeDoubleClick={(_, { id }) => {
-          const node = nodes.find((one) => one.id === id);
-          if (node) open(node);
-        }}
+        onNodeDoubleClick={openCard}
       >
         {editable && commands.anyChosen && <SelectionTools commands={commands} open={open} />}
         {draft.broken && (

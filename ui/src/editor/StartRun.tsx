@@ -6,7 +6,7 @@ import { readTypedJson } from "../api/json";
 import type { Workflow } from "../api/types";
 import { AskButton } from "../components/Ask";
 import { JsonInput } from "../components/inputs";
-import { randomName } from "./publish/useKeeping";
+import { randomName } from "../model/names";
 
 /** Starts a real run of what is published. */
 export function StartRun({ workflow: { name } }: { workflow: Workflow }) {

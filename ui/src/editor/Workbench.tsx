@@ -1,12 +1,12 @@
 // The editor's parts, put together.
 
 import { useReactFlow } from "@xyflow/react";
-import { Fragment, useEffect, useMemo, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { Fault } from "../api/types";
 import { fit } from "../canvas/Canvas";
 import { useGraph } from "../canvas/graph";
-import { Dialog } from "../components/Dialog";
+import { useSettled, useStable } from "../components/hooks";
 import type { FlowNode } from "../model/draft";
 import { withOpenScopes } from "../run/trace";
 import { ClockContext } from "../time/clock";
@@ -17,32 +17,17 @@ import { Problems } from "./Problems";
 import { PublishNotices } from "./publish/PublishNotices";
 import { type Opened, usePublishing } from "./publish/usePublishing";
 import { Revisions } from "./Revisions";
+import { Shortcuts } from "./Shortcuts";
 import { Stage } from "./Stage";
 import { type Panel, type Sheet, Toolbar } from "./Toolbar";
+import { traceOfTest } from "./test/progress";
 import { TestPanel } from "./test/TestPanel";
-import { traceOfTest, useTest } from "./test/useTest";
+import { useTest } from "./test/useTest";
 import { useCommands } from "./useCommands";
 import { useEditor } from "./useEditor";
-import { shortcuts, useKeys } from "./useKeys";
+import { useKeys } from "./useKeys";
 import { WorkflowDialog } from "./WorkflowDialog";
 import { YamlPanel } from "./YamlPanel";
-
-function Shortcuts({ onClose }: { onClose: () => void }) {
-  return (
-    <Dialog title="Keyboard shortcuts" onClose={onClose}>
-      <dl className="shortcuts">
-        {Object.entries(shortcuts).map(([keys, effect]) => (
-          <Fragment key={keys}>
-            <dt>
-              <kbd>{keys}</kbd>
-            </dt>
-            <dd>{effect}</dd>
-          </Fragment>
-        ))}
-      </dl>
-    </Dialog>
-  );
-}
 
 /** Gives the draft of a new workflow an address, so that it outlasts a reload. */
 function useDraftAddress(id: string | undefined) {
@@ -68,12 +53,16 @@ export function Workbench({ opened, onNewName }: { opened: Opened; onNewName: (n
   const sampling = useSample(test, runIndex);
   const shown = test.played?.runs[runIndex] ?? test.played?.runs[0];
   const traced = panel === "test" ? sampling.tested : undefined;
+  // Behind a dialog, the canvas waits for a pause in typing.
+  const settled = useSettled(nodes, sheet === undefined ? 0 : 400);
+  const drawn = sheet === undefined ? nodes : settled;
   const trace = useMemo(
-    () => traced && withOpenScopes(traceOfTest(traced, test.played?.calls ?? []), editor.nodes, traced.run),
-    [traced, test.played, editor.nodes],
+    () => traced && withOpenScopes(traceOfTest(traced, test.played?.calls ?? []), drawn, traced.run),
+    [traced, test.played, drawn],
   );
-  const graph = useGraph({ nodes, specs, outputsOf, problems, trace });
+  const graph = useGraph({ nodes: drawn, specs, outputsOf, problems, trace });
   const commands = useCommands(editor, graph);
+  const add = useStable(commands.add);
   const [only] = commands.chosen.length === 1 ? commands.chosen : [];
   const edited = typeof sheet === "number" ? nodes[sheet] : undefined;
   if (typeof sheet === "number" && !edited) close();
@@ -112,7 +101,7 @@ export function Workbench({ opened, onNewName }: { opened: Opened; onNewName: (n
       <PublishNotices editor={editor} publishing={publishing} />
       <ClockContext value={test.played?.now}>
         <div className="workbench">
-          {!readOnly && <Palette specs={specs} onAdd={commands.add} />}
+          {!readOnly && <Palette specs={specs} onAdd={add} />}
           <div className="middle">
             <Stage editor={editor} graph={graph} commands={commands} open={open} />
             {(nodes.length > 0 || draft.broken) && <Problems editor={editor} onPick={goTo} />}

@@ -5,7 +5,7 @@ import { useCallback, useMemo, useState } from "react";
 import { api, asFile, ok } from "../api/client";
 import { queryClient, sessionQuery, specsQuery, useCan } from "../api/queries";
 import type { Fault, Output } from "../api/types";
-import { useSettled } from "../components/inputs";
+import { useSettled } from "../components/hooks";
 import { applyEdit, type Edit, type FlowNode, readDraft, wiredOutputs } from "../model/draft";
 import { begin, record, redo, undo } from "../model/history";
 import { specOf } from "../model/specs";

@@ -5,21 +5,6 @@ import type { FlowNode } from "../model/draft";
 import type { Commands } from "./useCommands";
 import type { Editor } from "./useEditor";
 
-export const modifier = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
-
-export const shortcuts = {
-  "/": "Search the nodes. Enter adds one, wired to the selected node.",
-  Tab: "Go to the next node; Space selects it",
-  Enter: "Open the node's form, which also has its wires",
-  Arrows: "Move the selection",
-  "Shift + drag": "Select several nodes",
-  Delete: "Delete the selection",
-  [`${modifier} + A`]: "Select all",
-  [`${modifier} + C, X, V, D`]: "Copy, cut, paste, duplicate",
-  [`${modifier} + Z`]: "Undo; with Shift, redo",
-  [`${modifier} + S`]: "Save the draft now; it is also saved as you type",
-};
-
 const isTyping = ({ target }: Event) =>
   target instanceof Element && target.closest("input:not([type=checkbox]), textarea, .cm-editor") !== null;
 

@@ -1,10 +1,9 @@
 // What a field comes to for the item in view. The server works it out, so it is what a run would get.
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { api, ok } from "../api/client";
 import { parseJson } from "../api/json";
-import { useSettled } from "../components/inputs";
 import type { FlowNode } from "../model/draft";
 import { referencesIn } from "../model/renames";
 import { capitalize } from "../model/specs";
@@ -37,15 +36,17 @@ interface PreviewProps {
 }
 
 export function Preview({ node, field, json, scope, quiet }: PreviewProps) {
-  const settled = useSettled(json, 40);
+  const [asked, ask] = useState(json);
   // biome-ignore lint/correctness/useExhaustiveDependencies: it stands for the scope in the key, which is too large to hash
   const scopeKey = useMemo(() => Math.random(), [scope]);
-  const { data, error } = useQuery({
-    queryKey: ["preview", field, settled, scopeKey],
-    queryFn: ({ signal }) => previewField(node, field, parseJson(settled), scope, signal),
+  const { data, error, isFetching } = useQuery({
+    queryKey: ["preview", field, asked, scopeKey],
+    queryFn: ({ signal }) => previewField(node, field, parseJson(asked), scope, signal),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
+  // A change is asked about at once, but one request at a time, so that fast typing does not pile them up.
+  if (asked !== json && !isFetching) ask(json);
   const failure = error?.message ?? data?.error;
   if (failure) return quiet ? null : <small className="problem preview">{capitalize(failure)}</small>;
   if (!data) return null;

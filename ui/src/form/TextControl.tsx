@@ -9,7 +9,7 @@ import { api, ok } from "../api/client";
 import { printJson } from "../api/json";
 import { fixed } from "../api/queries";
 import type { Field } from "../api/types";
-import { useSettled } from "../components/inputs";
+import { useSettled } from "../components/hooks";
 import { isBare } from "../model/specs";
 import { couldBeData, describeValue, isExpression, type Notation, readAny, readScalar, showAny } from "../model/values";
 import { scalarText } from "../model/yaml";

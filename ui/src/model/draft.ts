@@ -36,6 +36,8 @@ export interface Draft {
   broken?: string;
   name: string;
   nodes: FlowNode[];
+  /** The document as it prints, if the edit that made it has worked that out. */
+  printed?: string;
 }
 
 /** The name that a new workflow begins with. */
@@ -120,7 +122,7 @@ export function applyEdit(draft: Draft, edit: Edit): Draft {
   if (draft.broken) return draft;
   const doc = draft.doc.clone();
   doc.contents ??= doc.createNode({});
-  const before = printYaml(doc, draft.source);
+  const before = draft.printed ?? printYaml(doc, draft.source);
   keepAliases(doc, edit);
   const list = doc.get("nodes");
   // The `nodes: []` of a new workflow becomes an ordinary list with its first node.
@@ -128,6 +130,6 @@ export function applyEdit(draft: Draft, edit: Edit): Draft {
   const after = printYaml(doc, draft.source);
   if (after === before) return draft;
   const spaced = readDraft(restoreSpacing(draft.source, before, after));
-  if (spaced.source === after) return spaced;
-  return !spaced.broken && printYaml(spaced.doc, draft.source) === after ? spaced : readDraft(after);
+  const meansTheSame = spaced.source === after || (!spaced.broken && printYaml(spaced.doc, draft.source) === after);
+  return { ...(meansTheSame ? spaced : readDraft(after)), printed: after };
 }

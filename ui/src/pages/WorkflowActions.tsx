@@ -11,7 +11,7 @@ import { Button } from "../components/Button";
 import { downloadYaml } from "../components/download";
 import { Input } from "../components/inputs";
 import { toast } from "../components/toasts";
-import { randomName } from "../editor/publish/useKeeping";
+import { newDraftId } from "../model/names";
 
 function Switches({ workflow: { name, paused, triggers } }: { workflow: Workflow }) {
   const change = async (body: { paused?: boolean; triggers?: boolean }, done: string) => {
@@ -62,7 +62,7 @@ function Duplicate({ name }: { name: string }) {
     const [{ source = "" }, { parseYaml, printYaml }] = await Promise.all([getWorkflow(name), import("../model/yaml")]);
     const doc = parseYaml(source);
     doc.set("name", copy);
-    const id = `new.${randomName()}`;
+    const id = newDraftId();
     await ok(api.PUT("/drafts/{id}", { params: { path: { id } }, body: { source: printYaml(doc, source) } }));
     navigate(`/new?draft=${id}`);
     return `${copy} is a draft until you publish it.`;

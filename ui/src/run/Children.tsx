@@ -11,7 +11,8 @@ export function Children({ run }: { run: Run }) {
     ["children", filter, run.status],
     (paging, signal) => findRuns(filter, paging, signal),
     10,
-    searchInterval,
+    // An ended run gets no more children, so the search is repeated only while one of them may change.
+    (page) => (!run.endedAt || page?.items.some((child) => !child.endedAt) !== false) && searchInterval,
   );
   return (
     <Card title="Child runs">

@@ -5,7 +5,7 @@ import { Link } from "wouter";
 import { hasStatus, orNull } from "../api/client";
 import { getWorkflow, live, revisionQuery, specsQuery, useCan } from "../api/queries";
 import { Canvas } from "../canvas/Canvas";
-import { useGraph } from "../canvas/graph";
+import { type Graph, useGraph } from "../canvas/graph";
 import { Button } from "../components/Button";
 import { Card, Page, plural } from "../components/Page";
 import { Empty, Loaded, Notice } from "../components/states";
@@ -20,6 +20,12 @@ import { RunActions } from "./RunActions";
 import { Timeline } from "./Timeline";
 import { isPartial, traceOf, withOpenScopes } from "./trace";
 import { type Progress, useRun } from "./useRun";
+
+/** A workflow of one row needs little room, which leaves the timeline in view. */
+function heightFor({ cards }: Graph): number | undefined {
+  const edges = cards.flatMap(({ position: { y }, height = 0 }) => [y, y + height]);
+  return cards.length > 0 ? Math.max(...edges) - Math.min(...edges) + 144 : undefined;
+}
 
 function RunView({ progress }: { progress: Progress }) {
   const { run } = progress;
@@ -99,7 +105,7 @@ function RunView({ progress }: { progress: Progress }) {
       {latest?.paused && !run.endedAt && <Notice tone="waiting">Its workflow is paused, so no node runs.</Notice>}
       {run.error && <ErrorNotice error={run.error} />}
       <OpenWaits progress={progress} />
-      <section className="card run-graph" aria-label="Path taken">
+      <section className="card run-graph" aria-label="Path taken" style={{ maxHeight: heightFor(graph) }}>
         <Loaded query={revision}>
           {() => <Canvas graph={graph} selected={selected} onSelect={setSelected} inPage />}
         </Loaded>

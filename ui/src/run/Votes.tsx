@@ -1,4 +1,5 @@
 import type { Wait } from "../api/types";
+import { plural } from "../components/Page";
 import { Badge, JsonLine } from "../components/values";
 import { Time } from "../time/clock";
 
@@ -29,7 +30,7 @@ export function Votes({ wait: { approvers = [], form } }: { wait: Wait }) {
       ))}
       {form?.quorum !== undefined && (
         <li className="muted">
-          Quorum: {form.quorum} of {approvers.length}
+          “{form.choices[0]}” needs {plural(form.quorum, "vote")}
         </li>
       )}
     </ul>

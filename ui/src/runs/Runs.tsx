@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import { useCan, usePaged } from "../api/queries";
 import type { RunFilter } from "../api/types";
 import { Button } from "../components/Button";
-import { useSettled } from "../components/inputs";
+import { useSettled } from "../components/hooks";
 import { Card, Page, PagedList, plural } from "../components/Page";
 import { Empty, Loading } from "../components/states";
 import { useFilters } from "../shell/address";

@@ -87,5 +87,6 @@ export async function signOut() {
   if (getToken() === bySession && !reply?.response.ok && reply?.response.status !== 401) {
     throw new Error("The server could not end the session, so you are still signed in.");
   }
+  sessionStorage.clear(); // tests, which may hold real data
   setToken(null);
 }

@@ -2,7 +2,7 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
-import { parseJson, printJson } from "../../api/json";
+import { asJson } from "../../api/json";
 import type { Scope } from "../../form/form";
 import { previewField } from "../../form/Preview";
 import { asRecord, type Draft, type FlowNode } from "../../model/draft";
@@ -22,8 +22,6 @@ export function useSample(test: Test, shownRun: number) {
 }
 
 export type Sampling = ReturnType<typeof useSample>;
-
-const asJson = (value: unknown) => parseJson(printJson(value));
 
 /** What expressions see of the workflow and the run, whatever the item. */
 function surroundings(draft: Draft, sample: Sample | undefined): Scope {

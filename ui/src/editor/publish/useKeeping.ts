@@ -3,13 +3,11 @@
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { api, hasStatus, ok, orNull } from "../../api/client";
 import type { StoredDraft } from "../../api/types";
+import { randomName } from "../../model/names";
 import { useGuard } from "../../shell/leaving";
 
 /** How long typing has to pause before the draft is sent, and how long a failure waits for the next try. */
 const pauses = { typing: 400, failure: 2000 };
-
-export const randomName = () =>
-  [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36)).join("");
 
 /** All writes of drafts in this tab, so that an editor that opens sees what one that closed still had to send. */
 let writes: Promise<unknown> = Promise.resolve();

@@ -1,10 +1,8 @@
 import { type ReactNode, useState } from "react";
+import type { Values } from "../../components/Ask";
 import { Notice } from "../../components/states";
 
-/** The form's values by name. The button that sent it counts as one. */
-export type Values = (name: string) => string;
-
-/** The inputs and buttons of one card. What `act` throws is shown under them. */
+/** The inputs and buttons of one card. The button that was pressed counts as a value. What `act` throws is shown under them. */
 export function MoveForm({
   act,
   busy,

@@ -4,12 +4,12 @@ import { Globe, Unplug } from "lucide-react";
 import { useState } from "react";
 import { parseJson, readTypedJson } from "../../api/json";
 import type { TestCall } from "../../api/types";
-import { Ask } from "../../components/Ask";
+import { Ask, type Values } from "../../components/Ask";
 import { Button } from "../../components/Button";
 import { Input, JsonInput } from "../../components/inputs";
 import { OnceButton } from "../../components/OnceButton";
 import { Json } from "../../components/values";
-import { MoveForm, type Values } from "./MoveForm";
+import { MoveForm } from "./MoveForm";
 import type { Reply } from "./script";
 import type { Test } from "./useTest";
 

@@ -3,9 +3,8 @@
 import { FastForward, Plus, Radio } from "lucide-react";
 import { api, ok } from "../../api/client";
 import { readTypedJson } from "../../api/json";
-import { AskButton } from "../../components/Ask";
+import { AskButton, type Values } from "../../components/Ask";
 import { Input, JsonInput } from "../../components/inputs";
-import type { Values } from "./MoveForm";
 import type { Entry } from "./script";
 import type { Test } from "./useTest";
 

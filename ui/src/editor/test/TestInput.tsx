@@ -7,6 +7,7 @@ import { JsonInput } from "../../components/inputs";
 import { OnceButton } from "../../components/OnceButton";
 import { CaptureRequest, PastRuns } from "./inputSources";
 import { MoveForm } from "./MoveForm";
+import { examples, type Setting } from "./setting";
 import type { Test } from "./useTest";
 
 function PinnedReplies({ test }: { test: Test }) {
@@ -21,6 +22,26 @@ function PinnedReplies({ test }: { test: Test }) {
         </li>
       ))}
     </ul>
+  );
+}
+
+function StateAndQueues({ test: { setting, setSetting } }: { test: Test }) {
+  const [filledAtFirst] = useState(Boolean(setting.state || setting.elements));
+  const box = (name: keyof Setting, label: string) => (
+    <JsonInput
+      label={label}
+      rows={1}
+      placeholder={`e.g. ${examples[name]}`}
+      value={setting[name] ?? ""}
+      onChange={({ target }) => setSetting({ [name]: target.value })}
+    />
+  );
+  return (
+    <details className="test-setting" open={filledAtFirst}>
+      <summary>State and queues to begin with</summary>
+      {box("state", "State by key (JSON)")}
+      {box("elements", "Elements by queue (JSON)")}
+    </details>
   );
 }
 
@@ -53,6 +74,7 @@ export function TestInput({ test, workflow }: { test: Test; workflow?: string })
           value={test.text}
           onChange={({ target }) => test.setInput(target.value)}
         />
+        <StateAndQueues test={test} />
         <div className="row wrap test-start">
           <OnceButton type="submit" look="primary" icon={Play} disabled={!test.canRun}>
             Run

@@ -1,6 +1,7 @@
 // A test of the draft: its input, what it waits for, and what has happened so far.
 
 import { Clock, Download, Undo2 } from "lucide-react";
+import { hasStatus } from "../../api/client";
 import type { Played, TestRun } from "../../api/types";
 import { AskButton } from "../../components/Ask";
 import { Button } from "../../components/Button";
@@ -13,11 +14,12 @@ import { Time } from "../../time/clock";
 import { formatSpan } from "../../time/format";
 import { SidePanel } from "../SidePanel";
 import { PendingCall } from "./PendingCall";
+import { progressOf } from "./progress";
 import { scenarioFile } from "./scenarioFile";
 import { TestEvents } from "./TestEvents";
 import { TestInput } from "./TestInput";
 import { TestWait } from "./TestWait";
-import { progressOf, type Test } from "./useTest";
+import type { Test } from "./useTest";
 
 const atOnce = 6;
 
@@ -164,6 +166,13 @@ function Outcome({ test, played, shown, onShow, only, onShowAll }: TestPanelProp
 export function TestPanel(props: TestPanelProps) {
   const { test, workflow, hasProblems, onClose } = props;
   const { played, error } = test;
+  // A test that the server refuses stays refused until the answer that it objects to is gone.
+  const remedy =
+    hasStatus(error, 413, 422) && test.undo ? (
+      <Button onClick={test.undo}>Take back the last answer</Button>
+    ) : (
+      <Button onClick={test.retry}>Try again</Button>
+    );
   const sandbox = (
     <span className="badge" data-tone="succeeded" title="It has its own clock, signals, queues and state.">
       Sandbox
@@ -179,7 +188,7 @@ export function TestPanel(props: TestPanelProps) {
           </Notice>
         )}
         {error && (
-          <Notice tone="failed" actions={<Button onClick={test.retry}>Try again</Button>}>
+          <Notice tone="failed" actions={remedy}>
             {error.message}
           </Notice>
         )}

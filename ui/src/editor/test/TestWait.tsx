@@ -3,6 +3,7 @@
 import { FastForward, Hourglass, Send } from "lucide-react";
 import { readTypedJson } from "../../api/json";
 import type { TestRun, Wait } from "../../api/types";
+import type { Values } from "../../components/Ask";
 import { JsonInput } from "../../components/inputs";
 import { OnceButton } from "../../components/OnceButton";
 import { ErrorNotice } from "../../components/values";
@@ -10,7 +11,7 @@ import { labelOf } from "../../model/specs";
 import { DecisionField } from "../../run/DecisionField";
 import { WaitsFor } from "../../run/WaitCard";
 import { Countdown } from "../../time/clock";
-import { MoveForm, type Values } from "./MoveForm";
+import { MoveForm } from "./MoveForm";
 import { type Entry, nameIn, pick } from "./script";
 import type { Test } from "./useTest";
 

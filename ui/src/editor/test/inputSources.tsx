@@ -4,11 +4,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { History, LoaderCircle } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { api, ok } from "../../api/client";
-import { parseJson, printJson } from "../../api/json";
+import { asJson } from "../../api/json";
 import { fixed, usePaged } from "../../api/queries";
 import { CopyLine } from "../../components/CopyLine";
 import { Dialog } from "../../components/Dialog";
-import { SearchBox, useSettled } from "../../components/inputs";
+import { useSettled } from "../../components/hooks";
+import { SearchBox } from "../../components/inputs";
 import { PagedList } from "../../components/Page";
 import { Empty, Loaded, Notice } from "../../components/states";
 import { StatusBadge } from "../../components/values";
@@ -76,7 +77,7 @@ export function PastRuns({ workflow, onInput, onClose }: SourceProps & { workflo
 export function CaptureRequest({ node, onInput, onClose }: SourceProps & { node: FlowNode }) {
   const opened = useQuery({
     queryKey: ["new capture"],
-    queryFn: () => ok(api.POST("/captures", { body: { type: node.type, with: parseJson(printJson(node.fields)) } })),
+    queryFn: () => ok(api.POST("/captures", { body: { type: node.type, with: asJson(node.fields) } })),
     ...fixed,
     gcTime: 0,
   });

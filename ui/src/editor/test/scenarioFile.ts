@@ -30,7 +30,7 @@ function expectations({ run, number, steps, waits }: TestRun, played: Played, te
 }
 
 export function scenarioFile(tested: string, title: string, scenario: Scenario, played: Played): string {
-  const { script, replies, ...setting } = scenario;
+  const { script, replies, state = {}, ...setting } = scenario;
   const named = [
     ...played.runs.map(({ run }) => run.workflow),
     ...played.calls.flatMap(({ node }) => /^([\w-]+)\//.exec(node)?.[1] ?? []),
@@ -49,6 +49,8 @@ export function scenarioFile(tested: string, title: string, scenario: Scenario, 
         schedules: false,
         secrets: unlessEmpty(played.secrets),
         env: unlessEmpty(played.env),
+        state: unlessEmpty(state),
+        queues: unlessEmpty(played.queues),
         replies: unlessEmpty(Object.fromEntries(called)),
         script: [...script, { expect: played.runs.flatMap((run) => expectations(run, played, tested)) }],
       },

@@ -14,6 +14,9 @@ export interface Session {
   clock: string;
   seed: string;
   start: { node?: string; input: unknown };
+  /** The state, and the elements in each queue, before the start. */
+  state?: Record<string, unknown>;
+  elements?: Record<string, unknown[]>;
   moves: Move[];
 }
 
@@ -24,7 +27,11 @@ export type Pins = Record<string, Reply>;
 const always = 1_000_000;
 
 /** Replies for nodes that the draft no longer has are left out. Those of other workflows have a slash in their names. */
-export function scenarioOf({ clock, seed, start, moves }: Session, pins: Pins, nodes: FlowNode[]) {
+export function scenarioOf(
+  { clock, seed, start, state, elements = {}, moves }: Session,
+  pins: Pins,
+  nodes: FlowNode[],
+) {
   const exists = (name: string) => name.includes("/") || nodes.some((node) => node.name === name);
   const given = Map.groupBy(
     moves.filter((move) => "reply" in move),
@@ -35,15 +42,17 @@ export function scenarioOf({ clock, seed, start, moves }: Session, pins: Pins, n
     const [list, pin] = [given.get(name)?.map(({ reply }) => reply), pinned.get(name)];
     return [name, list ? [...list, ...(pin ? [{ ...pin, times: always }] : [])] : pin] as const;
   });
-  const script: Entry[] = [{ start }, ...moves.flatMap((move) => ("entry" in move ? [move.entry] : []))];
-  return { clock, seed, replies: Object.fromEntries(replies), script };
+  const puts = Object.entries(elements).map(([queue, elements]) => ({ put: { queue, elements } }));
+  const script: Entry[] = [...puts, { start }, ...moves.flatMap((move) => ("entry" in move ? [move.entry] : []))];
+  return { clock, seed, state, replies: Object.fromEntries(replies), script };
 }
 
 export type Scenario = ReturnType<typeof scenarioOf>;
 
-/** The moves before an entry of the script, in which the start is entry 0. */
-export function movesBefore(moves: Move[], entry: number): Move[] {
-  const at = moves.flatMap((move, i) => ("entry" in move ? i : []))[entry - 1];
+/** The moves before an entry of the script, which begins with the queues' elements and the start. */
+export function movesBefore({ moves, elements = {} }: Session, entry: number): Move[] {
+  const opening = Object.keys(elements).length + 1;
+  const at = moves.flatMap((move, i) => ("entry" in move ? i : []))[Math.max(0, entry - opening)];
   return moves.slice(0, at);
 }
 

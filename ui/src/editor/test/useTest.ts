@@ -5,13 +5,12 @@ import { useEffect, useMemo, useState } from "react";
 import { api, ok } from "../../api/client";
 import { parseJson, readTypedJson } from "../../api/json";
 import { queryClient, statsQuery } from "../../api/queries";
-import type { Played, TestCall, TestRun } from "../../api/types";
-import type { FlowNode } from "../../model/draft";
+import type { Played, TestCall } from "../../api/types";
+import { randomName } from "../../model/names";
 import { specOf } from "../../model/specs";
-import { type Trace, traceOf } from "../../run/trace";
-import type { Progress } from "../../run/useRun";
-import { randomName } from "../publish/useKeeping";
+import { serverNow } from "../../time/clock";
 import type { Editor } from "../useEditor";
+import { outline } from "./outline";
 import {
   type Move,
   movesBefore,
@@ -22,11 +21,13 @@ import {
   type Session,
   scenarioOf,
 } from "./script";
+import { readSetting, type Setting } from "./setting";
 
 interface Setup {
   /** The input as it was typed. Until then, the box shows an outline of the trigger's item. */
   text?: string;
   trigger?: string;
+  setting?: Setting;
   pins: Pins;
   session?: Session;
 }
@@ -45,44 +46,23 @@ function useSetup(draftId: string) {
   return [setup, setSetup] as const;
 }
 
-function withNames({ text, trigger, pins, session }: Setup, names: Map<string, string>): Setup {
+function withNames({ trigger, pins, session, ...typed }: Setup, names: Map<string, string>): Setup {
   return {
-    text,
+    ...typed,
     trigger: names.get(trigger ?? "") ?? trigger,
     pins: Object.fromEntries(Object.entries(pins).map(([node, reply]) => [names.get(node) ?? node, reply])),
     session: session && { ...session, moves: session.moves.map((move) => renameInMove(move, names)) },
   };
 }
 
-function outline({ type, fields }: FlowNode): unknown {
-  if (type === "webhook") return { body: {}, headers: {}, query: {}, params: {}, method: fields.method ?? "POST" };
-  return { "queue.consume": { element: {}, attempt: 1 }, mqtt: { topic: fields.topic, payload: {} } }[type];
-}
-
-export const progressOf = ({ run, steps, waits }: TestRun): Progress => ({
-  run,
-  steps,
-  waits,
-  moreWaits: false,
-  behind: false,
-});
-
-/** A node whose call needs a reply is shown as waiting. */
-export function traceOfTest(of: TestRun, calls: TestCall[]): Trace {
-  const trace = traceOf(progressOf(of));
-  for (const { node, run, pending } of calls) {
-    if (pending && run === of.run.id) trace.set(node, { left: {}, ...trace.get(node), state: "waiting" });
-  }
-  return trace;
-}
-
 /** While `frozen`, edits are not followed, so that typing in a form does not play the test at each key. */
 export function useTest(editor: Editor, draftId: string, frozen: boolean) {
   const [setup, setSetup] = useSetup(draftId);
-  const { session, pins } = setup;
+  const { session, pins, setting = {} } = setup;
   const triggers = editor.nodes.filter((node) => specOf(editor.specs, node)?.trigger);
   const trigger = triggers.find(({ name }) => name === setup.trigger) ?? triggers[0];
-  const text = setup.text ?? JSON.stringify(trigger && outline(trigger), null, 2) ?? "";
+  const [openedAt] = useState(serverNow);
+  const text = setup.text ?? JSON.stringify(trigger && outline(trigger, openedAt), null, 2) ?? "";
 
   const sound = editor.checked && editor.problems.length === 0;
   const [tested, setTested] = useState(sound ? editor.draft : undefined);
@@ -117,7 +97,7 @@ export function useTest(editor: Editor, draftId: string, frozen: boolean) {
   const setMoves = (moves: Move[]) => session && change({ session: { ...session, moves } });
   /** A new move takes the place of those that could not be played. */
   const playedMoves = () =>
-    played?.stopped && session ? movesBefore(session.moves, Math.max(1, played.entries)) : (session?.moves ?? []);
+    played?.stopped && session ? movesBefore(session, played.entries) : (session?.moves ?? []);
 
   function reply({ node, when }: TestCall, given: Reply, pin: boolean) {
     if (pin) change({ pins: { ...pins, [node]: given } });
@@ -128,6 +108,7 @@ export function useTest(editor: Editor, draftId: string, frozen: boolean) {
     text,
     triggers,
     trigger,
+    setting,
     pins,
     scenario,
     played,
@@ -140,11 +121,13 @@ export function useTest(editor: Editor, draftId: string, frozen: boolean) {
     retry: () => query.refetch(),
     setInput: (input: string, at?: string) => change({ text: input, ...(at !== undefined && { trigger: at }) }),
     setTrigger: (name: string) => change({ trigger: name, session: undefined }),
-    /** Throws if the input cannot be read. */
+    setSetting: (changes: Setting) => change({ setting: { ...setting, ...changes } }),
+    /** Throws if what was typed cannot be read. */
     start() {
       const now = queryClient.getQueryData(statsQuery.queryKey)?.now ?? new Date().toISOString();
       const clock = now.replace(/\.\d+/, "");
-      change({ session: { clock, seed: randomName(), start: { input: readTypedJson(text) }, moves: [] } });
+      const start = { input: readTypedJson(text) };
+      change({ session: { clock, seed: randomName(), start, ...readSetting(setting), moves: [] } });
     },
     move: (move: Move) => setMoves([...playedMoves(), move]),
     undo: session?.moves.length ? () => setMoves(session.moves.slice(0, -1)) : undefined,
