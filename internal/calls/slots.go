@@ -66,6 +66,7 @@ func (s *slots) capacity(lane coord.Lane) int {
 // lanesWithCapacity lists those with the fewest calls in flight first, so that workflows take turns
 // at a target that they share. more is set if it has left some out.
 func (s *slots) lanesWithCapacity() (names []string, more bool) {
+	inFlight := map[string]int{}
 	for workflow, lanes := range s.wanted {
 		if s.capacity(coord.Lane{Workflow: workflow, Width: 1}) <= 0 {
 			continue // not even for an idle lane
@@ -77,12 +78,11 @@ func (s *slots) lanesWithCapacity() (names []string, more bool) {
 				break
 			}
 			if s.capacity(lane) > 0 {
-				names = append(names, name)
+				names, inFlight[name] = append(names, name), s.byLane[lane]
 			}
 		}
 	}
-	inFlight := func(name string) int { return s.byLane[coord.ParseLane(name)] }
-	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(inFlight(a), inFlight(b)) })
+	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(inFlight[a], inFlight[b]) })
 	return names, more
 }
 

@@ -72,13 +72,14 @@ func ReadPayload(ctx context.Context, m Message) (json.RawMessage, error) {
 	return payload, err
 }
 
+var errLargeBody = node.TooLarge("the body", node.MaxBytes)
+
 // ReadBytes returns a whole body, decompressed, of up to [node.MaxBytes].
 func ReadBytes(ctx context.Context, m Message) ([]byte, error) {
-	tooLarge := node.TooLarge("the body", node.MaxBytes)
 	if m.Length > node.MaxBytes {
-		return nil, tooLarge
+		return nil, errLargeBody
 	}
-	source := io.Reader(limited(m.Body, node.MaxBytes, tooLarge))
+	source := io.Reader(limited(m.Body, node.MaxBytes, errLargeBody))
 	if encodings := contentEncodings(m.Header); len(encodings) > 0 {
 		expanded, err := decompress(ctx, encodings, source)
 		if err != nil {

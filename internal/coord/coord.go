@@ -114,5 +114,10 @@ func (w *Writer) Write(ctx context.Context, do func(*Tx) error) error {
 
 // WriteWith is [store.Store.WriteWith] under the rules.
 func (w *Writer) WriteWith(ctx context.Context, footprint store.Footprint, do func(*Tx) error) error {
-	return w.Store.WriteWith(ctx, footprint, func(tx *store.Tx) error { return do(w.Rules(tx)) })
+	return w.Enqueue(ctx, footprint, do).Wait()
+}
+
+// Enqueue is [store.Store.Enqueue] under the rules.
+func (w *Writer) Enqueue(ctx context.Context, footprint store.Footprint, do func(*Tx) error) store.Pending {
+	return w.Store.Enqueue(ctx, footprint, func(tx *store.Tx) error { return do(w.Rules(tx)) })
 }

@@ -1,7 +1,6 @@
 package coord
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -57,6 +56,9 @@ func (tx *Tx) currentWatchers() []endWatcher {
 	return watchers
 }
 
+// HasEndWatchers reports whether [Tx.AnnounceEnd] may have anything to do.
+func (tx *Tx) HasEndWatchers() bool { return len(tx.currentWatchers()) > 0 }
+
 // AnnounceEnd starts a run for each trigger that watches for a run's end, except for those among the run's causes.
 func (tx *Tx) AnnounceEnd(run *store.Run, causes []string) {
 	for _, w := range tx.currentWatchers() {
@@ -85,7 +87,7 @@ func noteCauses(causes []string) node.Item {
 func causesOf(elements []*store.Element) (causes []string) {
 	for _, e := range elements {
 		var note causesNote
-		if len(e.Note) > 0 && json.Unmarshal(e.Note, &note) == nil {
+		if len(e.Note) > 0 && rawjson.Unmarshal(e.Note, &note) == nil {
 			causes = append(causes, note.Causes...)
 		}
 	}

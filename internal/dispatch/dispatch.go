@@ -33,7 +33,7 @@ const PeerPoll = 250 * time.Millisecond
 // Runs gives runs their turns. See [run.Runner].
 type Runs interface {
 	ReadDue(ids []int64) []*run.Due
-	TakeTurn(stopping context.Context, due *run.Due) (after *store.Run, err error)
+	BeginTurn(stopping context.Context, due *run.Due) run.Finish
 }
 
 // Config is what a [Dispatcher] needs.
@@ -59,8 +59,6 @@ type Dispatcher struct {
 	// stale is set when the due times have to be read again.
 	stale atomic.Bool
 	share atomic.Pointer[store.Share]
-	// handover reaches a goroutine that has just finished a turn.
-	handover chan admitted
 	// served is when it last got work done.
 	served   atomic.Pointer[time.Time]
 	complain rate.Sometimes
@@ -81,7 +79,7 @@ type Dispatcher struct {
 // New returns a dispatcher that takes no more work once stopping has ended.
 func New(stopping context.Context, c Config) *Dispatcher {
 	d := &Dispatcher{
-		Config: c, store: c.Writer.Store, stopping: stopping, woken: realtime.NewWakeup(), handover: make(chan admitted),
+		Config: c, store: c.Writer.Store, stopping: stopping, woken: realtime.NewWakeup(),
 		workflows: map[string]*workflow{}, turns: map[int64]bool{}, alarms: map[string]bool{}, complain: rate.Sometimes{Interval: 5 * time.Second},
 	}
 	if d.store.Peers() != nil {

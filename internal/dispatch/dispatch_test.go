@@ -26,10 +26,12 @@ func (stuckRuns) ReadDue(ids []int64) (due []*run.Due) {
 	return due
 }
 
-func (s stuckRuns) TakeTurn(stopping context.Context, due *run.Due) (*store.Run, error) {
+func (s stuckRuns) BeginTurn(stopping context.Context, due *run.Due) run.Finish {
 	s.began <- due.ID
-	<-stopping.Done()
-	return nil, nil
+	return func() (*store.Run, error) {
+		<-stopping.Done()
+		return nil, nil
+	}
 }
 
 func TestARunInTheMiddleOfAnotherWorkflowsBacklogGetsItsTurn(t *testing.T) {

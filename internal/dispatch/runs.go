@@ -3,8 +3,6 @@ package dispatch
 import (
 	"time"
 
-	"github.com/bide/bide/internal/realtime"
-	"github.com/bide/bide/internal/run"
 	"github.com/bide/bide/internal/store"
 )
 
@@ -15,7 +13,6 @@ const (
 	minTurns = 4
 	// A workflow with a backlog gets latestTurns more for the runs that fell due last, so that its burst does not hold up those.
 	latestTurns = 32
-	linger      = 50 * time.Millisecond
 	// readAhead is how long before its deadline a run is read, so that its turn can begin on time.
 	readAhead = time.Millisecond
 )
@@ -33,12 +30,6 @@ type workflow struct {
 
 // hasCapacity waits until half a quota is free, since each search has to pass the runs whose turns are under way.
 func (w *workflow) hasCapacity() bool { return w.turns <= w.quota/2 }
-
-// admitted is a run that may have its turn.
-type admitted struct {
-	workflow *workflow
-	due      *run.Due
-}
 
 // expect notes that a run of a workflow falls due. It needs the mutex.
 func (d *Dispatcher) expect(name string, due int64) {
@@ -133,64 +124,4 @@ func (d *Dispatcher) admit(w *workflow, due []int64, total int) (ids []int64, al
 		}
 	}
 	return ids, all
-}
-
-func (d *Dispatcher) startTurns(w *workflow, ids []int64) {
-	for _, due := range d.Runs.ReadDue(ids) {
-		if due.Run != nil && !d.Manual {
-			realtime.SleepPrecisely(min(readAhead, time.Duration(due.Run.Due-d.store.Now())*time.Microsecond))
-		}
-		select {
-		case d.handover <- admitted{w, due}:
-		default:
-			d.work.Go(func() { d.takeTurns(admitted{w, due}) })
-		}
-	}
-}
-
-// takeTurns stays for further runs while they keep coming, since growing a new stack is a tenth of a turn's cost.
-func (d *Dispatcher) takeTurns(next admitted) {
-	for idle := realtime.NewTimer(linger); ; {
-		d.serveRun(next.workflow, next.due)
-		idle.Reset(linger)
-		select {
-		case next = <-d.handover:
-		case <-idle.C:
-			return
-		case <-d.stopping.Done():
-			return
-		}
-	}
-}
-
-// serveRun gives a run its turn. While few others want one, a run that is due again goes straight on.
-func (d *Dispatcher) serveRun(w *workflow, due *run.Due) {
-	for {
-		after, err := d.Runs.TakeTurn(d.stopping, due)
-		d.note(err)
-		if !d.endTurn(w, due.ID, after) {
-			return
-		}
-		due = &run.Due{ID: due.ID, Run: after}
-	}
-}
-
-// endTurn reports whether the run goes straight on. after is nil if the run has to be read again.
-func (d *Dispatcher) endTurn(w *workflow, id int64, after *store.Run) (goesOn bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	again := after == nil || d.turns[id]
-	if again && after != nil && !w.backlog && w.turns <= latestTurns && d.stopping.Err() == nil {
-		d.turns[id] = false
-		return true
-	}
-	delete(d.turns, id)
-	w.turns--
-	if again {
-		w.due = 1
-	}
-	if w.backlog && w.hasCapacity() || again && !w.backlog {
-		d.woken.Nudge()
-	}
-	return false
 }

@@ -65,69 +65,103 @@ func (rn *Runner) ReadDue(runIDs []int64) []*Due {
 	return inOrder
 }
 
-// TakeTurn gives a run its turn, and returns it as that left it, or nil if it has to be read
-// again. It fails only if the store is unavailable, or if stopping ends before the turn begins.
-func (rn *Runner) TakeTurn(stopping context.Context, due *Due) (after *store.Run, err error) {
+// Finish waits for the commit of a turn. It returns the run as that left it, or nil if the run has to be
+// read again. It fails only if the store is unavailable, or if stopping ended before the turn began.
+type Finish func() (after *store.Run, err error)
+
+func finished(after *store.Run, err error) Finish {
+	return func() (*store.Run, error) { return after, err }
+}
+
+// BeginTurn executes a run's turn and queues its commit. What it returns has to be called.
+func (rn *Runner) BeginTurn(stopping context.Context, due *Due) Finish {
 	if due.Run == nil {
 		r := rn.store.Read(context.Background())
 		if due.Run = r.Run(due.ID); due.Run == nil {
-			return nil, r.Err()
+			return finished(nil, r.Err())
 		}
 	}
+	var err error
 	if due.state == nil {
 		due.state, err = decodeState(due.Run)
 	}
 	switch {
 	case !store.Passed(due.Run.Due, rn.store.Now()):
-		return nil, nil
+		return finished(nil, nil)
 	case err != nil:
+		return rn.failTurn(due.Run, err)
 	case due.state.Tidy != 0 || !due.Run.Status.Live():
-		err = rn.finalize(due.Run, (*finalizer).tidy)
-	default:
-		after, err = rn.executeTurn(stopping, due)
+		pending := rn.finalize(due.Run, (*finalizer).tidy)
+		return func() (*store.Run, error) { return rn.failTurn(due.Run, pending.Wait())() }
 	}
-	switch {
-	case errors.Is(err, catalog.ErrUnsupported):
-		return nil, rn.leaveToOthers(due.Run, err)
-	case err != nil && !errors.Is(err, refusal.ErrUnavailable):
-		return nil, rn.abandon(due.Run, err)
+	t, err := rn.executeTurn(stopping, due)
+	if err != nil {
+		return rn.failTurn(due.Run, err)
 	}
-	return after, err
+	finish := rn.queueTurn(t)
+	if t.slots.large {
+		return finished(finish()) // the caller's next turn may need the slot
+	}
+	return finish
 }
 
-func (rn *Runner) executeTurn(stopping context.Context, due *Due) (after *store.Run, err error) {
-	ctx, slots := context.Background(), rn.slotsOf(due.Run.Workflow)
+// executeTurn returns a sealed turn, which has to be released.
+func (rn *Runner) executeTurn(stopping context.Context, due *Due) (*turn, error) {
+	slots := rn.slotsOf(due.Run.Workflow)
 	if err := slots.admitDue(stopping); err != nil {
 		return nil, err
 	}
-	t, err := rn.newTurn(ctx, due.Run, due.state)
+	t, err := rn.newTurn(context.Background(), due.Run, due.state)
 	slots.due.release()
 	if err != nil {
 		return nil, err
 	}
-	defer t.release()
 	if due.rows == nil && due.small() {
 		if rows, more := t.read.Branches(due.ID, 0, smallRun); !more {
 			due.rows = rows
 		}
 	}
 	if err := t.guard(func() { t.execute(t.load(due.rows)) }); err != nil {
+		t.release()
 		return nil, err
 	}
-	err = rn.Writer.WriteWith(ctx, t.footprint(), func(tx *coord.Tx) error {
+	return t, nil
+}
+
+func (rn *Runner) queueTurn(t *turn) Finish {
+	var after *store.Run
+	pending := rn.Writer.Enqueue(context.Background(), t.footprint(), func(tx *coord.Tx) error {
 		after = t.commit(tx)
 		return nil
 	})
-	if err != nil || after == nil {
-		return nil, err
+	return func() (*store.Run, error) {
+		err := pending.Wait()
+		t.release()
+		if err != nil {
+			return rn.failTurn(t.seen, err)()
+		}
+		if after != nil {
+			t.report()
+		}
+		return after, nil
 	}
-	t.report()
-	return after, nil
+}
+
+// failTurn deals with the error of a turn, if there is one.
+func (rn *Runner) failTurn(seen *store.Run, err error) Finish {
+	switch {
+	case errors.Is(err, catalog.ErrUnsupported):
+		pending := rn.leaveToOthers(seen, err)
+		return func() (*store.Run, error) { return nil, pending.Wait() }
+	case err != nil && !errors.Is(err, refusal.ErrUnavailable):
+		return func() (*store.Run, error) { return nil, rn.abandon(seen, err) }
+	}
+	return finished(nil, err)
 }
 
 // finalize has a finalizer change a run, unless it has had a turn since it was read.
-func (rn *Runner) finalize(seen *store.Run, do func(*finalizer)) error {
-	return rn.Writer.Write(context.Background(), func(tx *coord.Tx) error {
+func (rn *Runner) finalize(seen *store.Run, do func(*finalizer)) store.Pending {
+	return rn.Writer.Enqueue(context.Background(), store.Footprint{Incomplete: true}, func(tx *coord.Tx) error {
 		if run := tx.Store.CheckVersion(seen); run != nil {
 			f := newFinalizer(tx, run)
 			do(f)
@@ -138,7 +172,7 @@ func (rn *Runner) finalize(seen *store.Run, do func(*finalizer)) error {
 }
 
 // leaveToOthers passes on a run whose revision this server cannot load, as in a rolling upgrade.
-func (rn *Runner) leaveToOthers(seen *store.Run, cause error) error {
+func (rn *Runner) leaveToOthers(seen *store.Run, cause error) store.Pending {
 	if _, logged := rn.unsupported.LoadOrStore(cause.Error(), true); !logged {
 		rn.Log.Error("the runs of a revision wait for a server that can load it", "workflow", seen.Workflow, "error", cause)
 	}
@@ -146,8 +180,8 @@ func (rn *Runner) leaveToOthers(seen *store.Run, cause error) error {
 	if rn.store.Peers() == nil {
 		pause = FaultPause
 	}
-	return rn.Writer.Write(context.Background(), func(tx *coord.Tx) error {
-		tx.Store.HandOff(seen, pause.Microseconds(), FaultPause.Microseconds())
+	return rn.store.Enqueue(context.Background(), store.Footprint{Incomplete: true}, func(tx *store.Tx) error {
+		tx.HandOff(seen, pause.Microseconds(), FaultPause.Microseconds())
 		return nil
 	})
 }
@@ -170,14 +204,14 @@ func (rn *Runner) abandon(seen *store.Run, cause error) error {
 		f.state.Failures++
 		writeFailures(f.tx.Store, f.run.ID, f.state.Failures, failureEvent(f.tx.Now, "", f.state.Error))
 		f.end(store.Failed, f.tx.Now)
-	})
+	}).Wait()
 	if err == nil || errors.Is(err, refusal.ErrUnavailable) {
 		return err
 	}
 	return rn.finalize(seen, func(f *finalizer) {
 		report(f, "a run is held up by a damaged record, and is put off for a minute")
 		f.run.Due = f.tx.Now + FaultPause.Microseconds()
-	})
+	}).Wait()
 }
 
 // TidyRun goes on with the branches of a run whose status has changed. Its turns would, but a paused workflow's runs get none.

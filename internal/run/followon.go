@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	followOnTime = 2 * time.Millisecond
 	// followOnPause is how many of a workflow's runs are left to the dispatcher after a turn of it was slow or of no use.
 	followOnPause = 32
+	// followOnsPerCore is how many turns are worth another goroutine.
+	followOnsPerCore = 16
 )
 
 // followOn is a run whose only wait a transaction has ended. It holds copies, since its turn may outlast the transaction.
@@ -23,7 +26,7 @@ type followOn struct {
 	row   *store.Branch
 	slots *workflowSlots
 	// turn is the result, or nil if the run is left to the dispatcher.
-	turn *turn
+	turn atomic.Pointer[turn]
 }
 
 // FollowOn gives the runs whose waits a transaction has ended their next turn in that same transaction, which saves
@@ -34,32 +37,36 @@ func (rn *Runner) FollowOn(tx *coord.Tx) {
 	if len(candidates) == 0 || !tx.Store.TakeExtras() {
 		return
 	}
-	var stop atomic.Bool
-	defer stop.Store(true)
-	var ready atomic.Int64
-	done, now := make(chan struct{}), tx.Now
-	go func() {
-		defer close(done)
-		for _, c := range candidates {
-			if stop.Load() {
-				return
-			}
-			c.turn = rn.executeFollowOn(c, now)
-			ready.Add(1)
-		}
-	}()
-	select {
-	case <-done:
-	case <-realtime.NewTimer(followOnTime).C:
-	}
-	for _, c := range candidates[:ready.Load()] {
-		switch t := c.turn; {
+	rn.executeFollowOns(candidates, tx.Now)
+	for _, c := range candidates {
+		switch t := c.turn.Load(); {
 		case t == nil || tx.Store.Full():
 		case !tx.Store.Affords(t.footprint()):
 			c.slots.followOnPause.Store(followOnPause)
 		case t.commit(tx) != nil:
 			tx.Store.OnCommit(t.report)
 		}
+	}
+}
+
+// executeFollowOns returns when all turns are ready or their time is up. None begins after that.
+func (rn *Runner) executeFollowOns(candidates []*followOn, now int64) {
+	count, done := int64(len(candidates)), make(chan struct{})
+	var taken, ready atomic.Int64
+	defer taken.Store(count)
+	for range min(runtime.GOMAXPROCS(0), 1+len(candidates)/followOnsPerCore) {
+		go func() {
+			for i := taken.Add(1) - 1; i < count; i = taken.Add(1) - 1 {
+				candidates[i].turn.Store(rn.executeFollowOn(candidates[i], now))
+				if ready.Add(1) == count {
+					close(done)
+				}
+			}
+		}()
+	}
+	select {
+	case <-done:
+	case <-realtime.NewTimer(followOnTime).C:
 	}
 }
 

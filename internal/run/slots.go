@@ -16,7 +16,7 @@ import (
 // has become large keeps its slot until it has one of the few for large turns. A
 // workflow with large items or slow scripts then holds up its own runs, but no others.
 const (
-	workflowTurns = 8
+	WorkflowTurns = 8
 	largeTurns    = 4
 	// After a turn that spent slowTurn in nodes' own code, a workflow gets only one slot
 	// for each core, until quickTurns in a row have been quicker.
@@ -64,7 +64,7 @@ func (rn *Runner) slotsOf(workflow string) *workflowSlots {
 	if !ok {
 		cores := runtime.GOMAXPROCS(0)
 		slots, _ = rn.slots.LoadOrStore(workflow, &workflowSlots{
-			all: make(semaphore, max(workflowTurns, cores)), whileSlow: make(semaphore, cores), due: make(semaphore, workflowTurns),
+			all: make(semaphore, max(WorkflowTurns, cores)), whileSlow: make(semaphore, cores), due: make(semaphore, WorkflowTurns),
 		})
 	}
 	return slots.(*workflowSlots) //nolint:forcetypeassert // nothing else is stored

@@ -188,7 +188,7 @@ func (tx *Tx) flushBranches() {
 			deletes = append(deletes, id.Run, id.N)
 		} else {
 			tx.holdFiles(runHolder(b.Run), b.Request, b.Outcome, b.Data)
-			puts = append(puts, b.Run, b.N, b.Parent, int64(b.State), b.Kind, b.Due, b.Deadline, b.Bound,
+			puts = appendRow(puts, len(tx.order), b.Run, b.N, b.Parent, int64(b.State), b.Kind, b.Due, b.Deadline, b.Bound,
 				optional(b.WaitList), b.Pos, b.Request, b.Outcome, b.Data)
 		}
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -21,7 +20,7 @@ func (k Kind[T]) ID(name string) (id string, ok bool) { return strings.CutPrefix
 // Decode returns an object's value.
 func (Kind[T]) Decode(o *Object) (*T, error) {
 	value := new(T)
-	if err := json.Unmarshal(o.Data, value); err != nil {
+	if err := rawjson.Unmarshal(o.Data, value); err != nil {
 		return nil, fmt.Errorf("the record %q is damaged: %w", o.Name, err)
 	}
 	return value, nil

@@ -74,13 +74,13 @@ var (
 	deleteRuns = &Bulk{Delete, "runs", []string{"id"}, nil}
 )
 
-// columns are where a row goes, after its id.
+// columns are where a row goes.
 func (r *Run) columns() []any {
-	return []any{&r.Workflow, &r.Revision, (*int64)(&r.Status), &r.Seq, &r.Started, &r.Ended, &r.Due, &r.Version, &r.Pokes, &r.Withdrawn, &r.Data}
+	return []any{&r.ID, &r.Workflow, &r.Revision, (*int64)(&r.Status), &r.Seq, &r.Started, &r.Ended, &r.Due, &r.Version, &r.Pokes, &r.Withdrawn, &r.Data}
 }
 
 func (r *Run) scan(row Row) error {
-	err := extended{row, r.columns()}.Scan(&r.ID)
+	err := row.Scan(r.columns()...)
 	r.counted = r.Status
 	return err
 }
@@ -313,10 +313,10 @@ func (tx *Tx) flushRuns() {
 		}
 		switch r.write {
 		case inserted:
-			inserts = append(inserts, r.ID, r.Workflow, r.Revision, r.Seq, r.Started,
+			inserts = appendRow(inserts, len(tx.changed), r.ID, r.Workflow, r.Revision, r.Seq, r.Started,
 				int64(r.Status), r.Ended, r.Due, r.Version, r.Pokes, r.Withdrawn, r.Data)
 		case rewritten:
-			updates = append(updates, r.ID, int64(r.Status), r.Ended, r.Due, r.Version, r.Pokes, r.Withdrawn, r.Data)
+			updates = appendRow(updates, len(tx.changed), r.ID, int64(r.Status), r.Ended, r.Due, r.Version, r.Pokes, r.Withdrawn, r.Data)
 		case poked:
 			pokes = append(pokes, r.ID, r.Due, r.Pokes)
 		case deleted:

@@ -1,6 +1,9 @@
 package store
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Reach is who may still get a stored signal.
 type Reach int64
@@ -88,6 +91,7 @@ func (tx *Tx) OldestSignal(s SignalRange) *Signal {
 	if s.Run.Version > 0 { // none is owed before the first turn
 		sql, args = unseenSignals+owedSignals+firstSignal, append(args, key(s.Key+owedMark), pastPrefix(s.Key+owedMark))
 	}
+	tx.flushSignals()
 	return unflushed(tx, func(r *Reader) *Signal { return one[Signal](r, sql, args...) })
 }
 
@@ -105,6 +109,7 @@ func (tx *Tx) IsRepeat(eventKey, dedupe string) bool {
 	if repeat, ok := tx.known.repeats[Dedupe{eventKey, dedupe}]; ok && !repeat {
 		return false
 	}
+	tx.flushSignals()
 	return unflushed(tx, func(r *Reader) bool {
 		return r.number(`SELECT 1 FROM signals WHERE name = $1 AND dedupe = $2 AND expires + 0 > $3 LIMIT 1`, key(eventKey), key(dedupe), tx.Now) != 0
 	})
@@ -120,8 +125,31 @@ func (tx *Tx) InsertSignal(s *Signal) {
 	}
 	delete(tx.known.repeats, Dedupe{s.Key, s.Dedupe})
 	tx.holdFiles(holder{kind: heldBySignal, owner: s.Seq}, s.Payload)
-	tx.exec(`INSERT INTO signals (`+signalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		s.Seq, key(s.Key), int64(s.Reach), s.Action, s.Payload, s.Sent, s.Expires, optional(s.Dedupe), s.Before, s.Taken)
+	tx.signals = append(tx.signals, s.Seq, key(s.Key), int64(s.Reach), s.Action, s.Payload, s.Sent, s.Expires, optional(s.Dedupe), s.Before, s.Taken)
+	tx.note(len(s.Payload))
+}
+
+var insertSignals = &Bulk{Insert, "signals", []string{"seq"}, strings.Split(signalColumns, ", ")[1:]}
+
+// cursorAdvance is a call of [Tx.AdvanceCursor].
+type cursorAdvance struct {
+	run, seq int64
+	key      string
+}
+
+// flushSignals writes the signals and cursors that have been held back. It comes before any statement that may touch them.
+func (tx *Tx) flushSignals() {
+	signals, advances := tx.signals, tx.advances
+	tx.signals, tx.advances = nil, nil
+	tx.bulk(insertSignals, signals)
+	for _, a := range advances {
+		// A run often succeeds in the commit of its last signal, and then needs no cursor.
+		if run := tx.runs[a.run]; run == nil || run.Status != Succeeded {
+			tx.send(`INSERT INTO cursors (run, name, seq, holders) VALUES ($1, $2, $3, 1) ON CONFLICT (run, name) DO UPDATE
+				SET holders = CASE WHEN cursors.seq = excluded.seq THEN cursors.holders + 1 ELSE 1 END, seq = excluded.seq
+				WHERE cursors.seq <= excluded.seq`, a.run, key(a.key), a.seq)
+		}
+	}
 }
 
 // MarkSignalTaken notes that a signal has ended a wait.
@@ -141,9 +169,8 @@ func (tx *Tx) RestoreSignal(seq int64, payload []byte) {
 
 // AdvanceCursor records that one more of a run's waits has got a signal that is for all runs.
 func (tx *Tx) AdvanceCursor(run int64, eventKey string, seq int64) {
-	tx.exec(`INSERT INTO cursors (run, name, seq, holders) VALUES ($1, $2, $3, 1) ON CONFLICT (run, name) DO UPDATE
-		SET holders = CASE WHEN cursors.seq = excluded.seq THEN cursors.holders + 1 ELSE 1 END, seq = excluded.seq
-		WHERE cursors.seq <= excluded.seq`, run, key(eventKey), seq)
+	tx.advances = append(tx.advances, cursorAdvance{run, seq, eventKey})
+	tx.note(len(eventKey))
 }
 
 // RewindCursor undoes [Tx.AdvanceCursor]. With the last holder, the run has yet to get the signal.

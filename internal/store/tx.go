@@ -37,6 +37,8 @@ type Tx struct {
 	objects   map[string]cachedObject
 	workflows map[string]*Workflow
 	history   []any
+	signals   []any
+	advances  []cursorAdvance
 	counts    map[Counter]int64
 	runCounts map[runGroup]int64
 	files     fileChanges
@@ -93,18 +95,19 @@ func (tx *Tx) TakeExtras() bool {
 	return tx.hasExtras
 }
 
-// flushing makes any query of a [Reader] see the transaction's branches.
+// flushing makes any query of a [Reader] see the transaction's branches and signals.
 type flushing struct{ tx *Tx }
 
 func (f flushing) Query(ctx context.Context, sql string, args []any, each func(Row) error) error {
 	f.tx.flushBranches()
+	f.tx.flushSignals()
 	if f.tx.err != nil {
 		return f.tx.err
 	}
 	return f.tx.plain.Query(ctx, sql, args, each)
 }
 
-// unflushed runs reads that the changed branches cannot affect.
+// unflushed runs reads that the changed branches and signals cannot affect.
 func unflushed[T any](tx *Tx, read func(*Reader) T) T {
 	r := Reader{ctx: tx.ctx, db: tx.plain, err: tx.err}
 	result := read(&r)
@@ -138,9 +141,23 @@ func (tx *Tx) exec(sql string, args ...any) {
 			size += len(data)
 		}
 	}
-	if tx.note(size); tx.err == nil {
+	tx.note(size)
+	tx.flushSignals()
+	tx.send(sql, args...)
+}
+
+func (tx *Tx) send(sql string, args ...any) {
+	if tx.err == nil {
 		tx.err = tx.raw.Exec(tx.ctx, sql, args)
 	}
+}
+
+// appendRow adds a row to the values of a [Bulk], which may come to have a number of rows.
+func appendRow(values []any, most int, row ...any) []any {
+	if values == nil {
+		values = make([]any, 0, most*len(row))
+	}
+	return append(values, row...)
 }
 
 func (tx *Tx) bulk(b *Bulk, values []any) {
@@ -152,6 +169,7 @@ func (tx *Tx) bulk(b *Bulk, values []any) {
 func (tx *Tx) flush() {
 	tx.flushRuns()
 	tx.flushBranches()
+	tx.flushSignals()
 	tx.flushObjects()
 	tx.bulk(insertHistory, tx.history)
 	tx.flushFiles()

@@ -7,7 +7,7 @@ type waiter struct {
 }
 
 func (l *waiter) scan(row Row) error {
-	err := l.Branch.scan(extended{row, l.run.columns()})
+	err := l.Branch.scan(extended{row, l.run.columns()[1:]})
 	l.run.ID = l.Run
 	return err
 }

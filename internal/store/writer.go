@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -25,8 +26,18 @@ type write struct {
 	ctx       context.Context
 	do        func(*Tx) error
 	footprint Footprint
-	refused   error
-	done      chan error
+	// err is its outcome, once done has been marked.
+	err  error
+	done sync.WaitGroup
+}
+
+// Pending is a write that has been queued.
+type Pending struct{ write *write }
+
+// Wait returns the write's outcome.
+func (p Pending) Wait() error {
+	p.write.done.Wait()
+	return p.write.err
 }
 
 // attempt is how a group is tried. See [Beginning] and [Tx.TakeExtras].
@@ -45,23 +56,25 @@ func (s *Store) Write(ctx context.Context, do func(*Tx) error) error {
 
 // WriteWith is [Store.Write] for a do whose reads are known ahead.
 func (s *Store) WriteWith(ctx context.Context, footprint Footprint, do func(*Tx) error) error {
-	w := &write{ctx: ctx, do: do, footprint: footprint, done: make(chan error, 1)}
-	var err error
+	return s.Enqueue(ctx, footprint, do).Wait()
+}
+
+// Enqueue is [Store.WriteWith] without the wait, so that one goroutine can add many writes to a group.
+func (s *Store) Enqueue(ctx context.Context, footprint Footprint, do func(*Tx) error) Pending {
+	w := &write{ctx: ctx, do: do, footprint: footprint}
 	s.mu.Lock()
 	switch {
 	case s.closed:
-		err = fmt.Errorf("%w: it is closed", ErrUnavailable)
+		w.err = fmt.Errorf("%w: it is closed", ErrUnavailable)
 	case len(s.queue) >= maxQueued:
-		err = fmt.Errorf("%w: %d writes are waiting for it", ErrUnavailable, maxQueued)
+		w.err = fmt.Errorf("%w: %d writes are waiting for it", ErrUnavailable, maxQueued)
 	default:
+		w.done.Add(1)
 		s.queue = append(s.queue, w)
 	}
 	s.mu.Unlock()
-	if err != nil {
-		return err
-	}
 	s.queued.Nudge()
-	return <-w.done
+	return Pending{w}
 }
 
 func (s *Store) serve() {
@@ -162,7 +175,7 @@ func (s *Store) commit(group []*write, how attempt) (left []*write) {
 	}
 	s.config.Committed(tx, len(group), time.Since(began))
 	for _, w := range group {
-		w.done <- w.refused
+		w.done.Done()
 	}
 	return left
 }
@@ -222,12 +235,12 @@ func (s *Store) apply(tx *Tx, group []*write) (ran int, err error) {
 	for _, w := range group {
 		before := tx.changes
 		ran++
-		if w.refused = w.ctx.Err(); w.refused != nil {
+		if w.err = w.ctx.Err(); w.err != nil {
 			continue
 		}
-		w.refused = w.do(tx)
-		if tx.err != nil || w.refused != nil && tx.changes != before {
-			return ran, w.refused
+		w.err = w.do(tx)
+		if tx.err != nil || w.err != nil && tx.changes != before {
+			return ran, w.err
 		}
 		if tx.changes >= maxGroupRows || tx.bytes >= maxGroupBytes {
 			break
@@ -240,6 +253,7 @@ func (s *Store) apply(tx *Tx, group []*write) (ran int, err error) {
 
 func finish(group []*write, err error) {
 	for _, w := range group {
-		w.done <- err
+		w.err = err
+		w.done.Done()
 	}
 }
