@@ -9,8 +9,7 @@ import (
 	"github.com/bide/bide/internal/store/storetest"
 )
 
-// BenchmarkServe has the command's workloads served within this process, on both stores, so that they can be
-// profiled. Its profile is cmd/bide/default.pgo, by which the compiler optimizes the binary.
+// BenchmarkServe serves the command's workloads within this process, on both stores, so that they can be profiled.
 func BenchmarkServe(b *testing.B) {
 	for name, newPlace := range map[string]func(storetest.TB) storetest.Place{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
 		b.Run(name, func(b *testing.B) {

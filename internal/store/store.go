@@ -53,6 +53,7 @@ type Store struct {
 	catalog   int64
 	// lockedGroups is how many groups take the lock from the start, after an optimistic one has had to be repeated. penalty is the latest such number.
 	lockedGroups, penalty int
+	noYieldBefore         time.Time
 	lastWrite             atomic.Pointer[writeResult]
 
 	mu     sync.Mutex

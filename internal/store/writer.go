@@ -86,6 +86,7 @@ func (s *Store) serve() {
 		switch {
 		case waiting:
 			s.writeNext()
+			s.letGroupGrow()
 		case closed:
 			return
 		default:

@@ -94,10 +94,14 @@ func (c *conn) Exec(_ context.Context, sql string, args []any) error {
 func (c *conn) Bulk(ctx context.Context, b *store.Bulk, values []any) error {
 	sql, ok := c.bulks[b]
 	if !ok {
-		sql = b.SQL("", func(i int) string { return fmt.Sprint("?", i+1) })
+		sql = b.SQL("", func(int) string { return "?" }) // the driver looks up a numbered parameter by its name, for each row
 		c.bulks[b] = sql
 	}
+	reordered := make([]any, 0, b.Width())
 	for row := range slices.Chunk(values, b.Width()) {
+		if b.Verb == store.Update { // its key comes last
+			row = append(append(reordered, row[len(b.Key):]...), row[:len(b.Key)]...)
+		}
 		if err := c.Exec(ctx, sql, row); err != nil {
 			return err
 		}

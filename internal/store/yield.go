@@ -1,0 +1,38 @@
+package store
+
+import (
+	"runtime"
+	"time"
+)
+
+const (
+	// smallGroup is the number of writes below which a commit costs more than they do.
+	smallGroup = 24
+	maxYields  = 16
+	yieldTime  = 2 * time.Millisecond
+	// After yielding for slowYield, as it does behind long scripts, the writer does not yield for yieldPause.
+	slowYield  = 15 * time.Millisecond
+	yieldPause = time.Second
+)
+
+// letGroupGrow lets the goroutines that are ready to run go first, if only a few writes have queued up during a commit.
+// SQLite commits on the writer's own core, so on a busy machine it would otherwise spend that core on many small
+// commits. With a core to spare this takes no time, and on PostgreSQL the round trips have the same effect.
+func (s *Store) letGroupGrow() {
+	began := time.Now()
+	if s.backend.Peers() != nil || began.Before(s.noYieldBefore) {
+		return
+	}
+	for range maxYields {
+		s.mu.Lock()
+		queued := len(s.queue)
+		s.mu.Unlock()
+		if queued == 0 || queued >= smallGroup || time.Since(began) > yieldTime {
+			break
+		}
+		runtime.Gosched()
+	}
+	if time.Since(began) > slowYield {
+		s.noYieldBefore = time.Now().Add(yieldPause)
+	}
+}
