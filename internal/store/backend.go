@@ -5,7 +5,7 @@ import (
 )
 
 // Backend is a database. The SQL is shared: it numbers its parameters $1, $2
-// and passes a list of integers as `= ANY($1)`.
+// and passes a list of integers or of keys as `= ANY($1)`.
 type Backend interface {
 	Querier
 	// Begin starts a transaction and runs its first reads, all in one round trip.

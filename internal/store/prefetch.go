@@ -9,8 +9,8 @@ import (
 )
 
 // A group's footprint is read in the round trip that begins its transaction.
-// Except for the versions of runs, that is done only on PostgreSQL, and the SQL
-// here is PostgreSQL's: on SQLite a query is as cheap whenever it is made.
+// Except for objects and the versions of runs, that is done only on PostgreSQL,
+// and the SQL here is PostgreSQL's: on SQLite a query is as cheap whenever it is made.
 //
 // An optimistic transaction reads without the write lock. Each row comes with
 // a fingerprint, which changes when the row is written. The commit takes the
@@ -18,8 +18,12 @@ import (
 // fingerprints are the same. Any other read has the group start again with the
 // lock. So a transaction only ever commits if all that it read still stands.
 
-// prefetchedWaiters is how many waits of a list are read ahead.
-const prefetchedWaiters = 65
+const (
+	// prefetchedWaiters is how many waits of a list are read ahead.
+	prefetchedWaiters = 65
+	// fewObjects is the number from which SQLite reads objects quicker together than one by one.
+	fewObjects = 4
+)
 
 // known is what a transaction has read ahead. A nil value is a row that does not exist.
 type known struct {
@@ -147,6 +151,9 @@ func (tx *Tx) planReads(f *Footprint) (reads []*prefetchRead) {
 		k.stamps = make(map[int64]stamp, len(f.Versions))
 		add(stampsQuery, k.scanStamp, f.Versions)
 	}
+	if len(f.Objects) >= fewObjects || len(f.Objects) > 0 && tx.remote {
+		add(objectsQuery, k.scanObject, keysOf(distinct(&k.objects, f.Objects)))
+	}
 	if !tx.remote {
 		return reads
 	}
@@ -170,9 +177,6 @@ func (tx *Tx) planReads(f *Footprint) (reads []*prefetchRead) {
 			keys, dedupes = append(keys, key(pair.Key)), append(dedupes, key(pair.Dedupe))
 		}
 		add(dedupesQuery, k.scanRepeat, keys, dedupes)
-	}
-	if names := distinct(&k.objects, f.Objects); len(names) > 0 {
-		add(objectsQuery, k.scanObject, keysOf(names))
 	}
 	return reads
 }

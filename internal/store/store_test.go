@@ -207,3 +207,28 @@ func TestASecondServerOnOneFolderIsRefused(t *testing.T) {
 	must(t, first.Close())
 	must(t, place.Open(t).Close())
 }
+
+func TestObjectsThatAreReadAheadAreFoundWhateverTheirNames(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *counted) {
+		ids := []string{"", "12", "a\x00b", "\xff\"", "é"}
+		footprint := store.Footprint{Objects: []string{totals.Name("absent")}}
+		must(t, s.Write(t.Context(), func(tx *store.Tx) error {
+			for i, id := range ids {
+				totals.Save(tx, id, &i, 0)
+				footprint.Objects = append(footprint.Objects, totals.Name(id))
+			}
+			return nil
+		}))
+		must(t, s.WriteWith(t.Context(), footprint, func(tx *store.Tx) error {
+			for i, id := range ids {
+				if got := totals.Load(tx, id); got == nil || *got != i {
+					t.Errorf("%q holds %v, want %d", id, got, i)
+				}
+			}
+			if got := totals.Load(tx, "absent"); got != nil {
+				t.Errorf("an absent object holds %d", *got)
+			}
+			return nil
+		}))
+	})
+}

@@ -3,11 +3,12 @@ package sqlite
 import (
 	"context"
 	"database/sql/driver"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
+	"strings"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -52,13 +53,23 @@ func (c *conn) close() error {
 	return errors.Join(append(errs, c.driver.Close())...)
 }
 
-var anyOf = regexp.MustCompile(`= ANY\((\$\d+)\)`)
+// withLists rewrites each `= ANY($n)` for a list that is bound as JSON, with keys in hexadecimal.
+func withLists(sql string, args []any) string {
+	for i, arg := range args {
+		value := "value"
+		if _, ok := arg.([][]byte); ok {
+			value = "unhex(value)"
+		}
+		sql = strings.ReplaceAll(sql, fmt.Sprintf("= ANY($%d)", i+1), fmt.Sprintf("IN (SELECT %s FROM json_each($%d))", value, i+1))
+	}
+	return sql
+}
 
-func (c *conn) prepare(sql string) (statement, error) {
+func (c *conn) prepare(sql string, args []any) (statement, error) {
 	if s, ok := c.statements[sql]; ok {
 		return s, nil
 	}
-	raw, err := c.driver.Prepare(anyOf.ReplaceAllString(sql, "IN (SELECT value FROM json_each($1))"))
+	raw, err := c.driver.Prepare(withLists(sql, args))
 	if err != nil {
 		return nil, classify(err)
 	}
@@ -73,8 +84,15 @@ func (c *conn) prepare(sql string) (statement, error) {
 func (c *conn) bind(args []any) []driver.NamedValue {
 	c.args = c.args[:0]
 	for i, arg := range args {
-		if list, ok := arg.([]int64); ok {
+		switch list := arg.(type) {
+		case []int64:
 			arg = string(rawjson.Marshal(list))
+		case [][]byte:
+			texts := make([]string, len(list))
+			for i, key := range list {
+				texts[i] = hex.EncodeToString(key)
+			}
+			arg = string(rawjson.Marshal(texts))
 		}
 		c.args = append(c.args, driver.NamedValue{Ordinal: i + 1, Value: arg})
 	}
@@ -82,7 +100,7 @@ func (c *conn) bind(args []any) []driver.NamedValue {
 }
 
 func (c *conn) Exec(_ context.Context, sql string, args []any) error {
-	s, err := c.prepare(sql)
+	s, err := c.prepare(sql, args)
 	if err != nil {
 		return err
 	}
@@ -110,7 +128,7 @@ func (c *conn) Bulk(ctx context.Context, b *store.Bulk, values []any) error {
 }
 
 func (c *conn) Query(_ context.Context, sql string, args []any, each func(store.Row) error) error {
-	s, err := c.prepare(sql)
+	s, err := c.prepare(sql, args)
 	if err != nil {
 		return err
 	}
