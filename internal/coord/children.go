@@ -12,6 +12,7 @@ const maxChildDepth = 100
 func (tx *Tx) startChild(b *store.Branch, ask Ask) {
 	launch := Launch{
 		Workflow: ask.Start.Workflow, Revision: int64(ask.Start.Revision), Input: ask.Start.Input, Seed: ask.Seed, Labels: ask.Labels, Causes: ask.Causes,
+		Parent: store.BranchID{Run: b.Run},
 	}
 	// A child that nobody waits for holds nothing open, and so starts a new count.
 	if ask.Start.Wait {

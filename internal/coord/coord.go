@@ -59,7 +59,7 @@ type Launch struct {
 	// Seed stands in for the run's id in its idempotency keys.
 	Seed  string
 	Depth int
-	// Parent is the wait that its end goes to, and Delivery the queue elements that it settles.
+	// Parent is the run that calls it and, unless N is 0, the wait that its end goes to. Delivery is the queue elements that it settles.
 	Parent   store.BranchID
 	Delivery int64
 }

@@ -88,6 +88,9 @@ var scopeCases = []upgradeCase{
 	}, func(f *fixture) {
 		f.do("POST /runs/"+f.noted("cancelled")+"/cancel", "")
 		f.wantOutput("fine", time.Hour, `{"parent":"fine","child":"fine"}`)
+		if children := f.runs("call-child&parent=" + f.noted("fine")); len(children) != 1 || children[0].ID != f.noted("fine child") {
+			f.errorf("the children of a run are %v", children)
+		}
 		f.wantOutput("fine child", time.Hour, `{"child":"fine"}`)
 		f.wantEnd("slow", "failed", 2*time.Hour, "ErrTimeout at Call")
 		f.wantEnd("slow child", "cancelled", 2*time.Hour, "null")

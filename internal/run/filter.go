@@ -34,7 +34,7 @@ type label struct{ name, value string }
 
 func newFilter(given view.RunFilter) (*filter, error) {
 	f := &filter{RunFilter: given, since: store.Micros(given.Since), until: store.Micros(given.Until)}
-	f.Query = strings.TrimSpace(f.Query)
+	f.Query, f.Parent = strings.TrimSpace(f.Query), strings.ToLower(f.Parent)
 	f.text = []byte(strings.ToLower(f.Query))
 	switch {
 	case f.Status != "" && !slices.ContainsFunc(store.Statuses, func(s store.Status) bool { return s.String() == f.Status }):

@@ -16,6 +16,9 @@ import (
 
 // A run's labels are never changed in place, since its children's requests share the map.
 
+// parentLabel indexes a child by its parent. It is only in the index, and no label's name has a colon.
+const parentLabel = ":parent"
+
 // workflowLabels works out the workflow's labels for a run's first item.
 func (t *turn) workflowLabels(first *branch) map[string]string {
 	var labels map[string]string

@@ -48,6 +48,9 @@ func (lc Lifecycle) Launch(tx *coord.Tx, l coord.Launch) (int64, error) {
 	run.Data = rawjson.Marshal(values.state)
 	tx.Store.InsertRun(run)
 	tx.Store.IndexLabels(run, nil, l.Labels)
+	if l.Parent.Run != 0 {
+		tx.Store.IndexLabels(run, nil, map[string]string{parentLabel: ids.FormatRun(l.Parent.Run)})
+	}
 	values.write(tx.Store)
 	tx.Store.PutBranch(row)
 	if tx.Store.Workflow(l.Workflow).IsPaused() {

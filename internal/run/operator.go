@@ -41,7 +41,7 @@ func runView(run *store.Run, state *runState) view.Run {
 		shown.DueAt = store.OptionalTime(run.Due)
 	}
 	if state.Parent.Run != 0 {
-		shown.Parent = ids.FormatRun(state.Parent.Run)
+		shown.Parent, shown.Detached = ids.FormatRun(state.Parent.Run), state.Parent.N == 0
 	}
 	return shown
 }

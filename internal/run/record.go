@@ -43,8 +43,9 @@ type runState struct {
 	// By is who started it, unless a trigger or another run did.
 	By string `json:"by,omitempty"`
 
-	Seed   string         `json:"seed,omitempty"`
-	Depth  int            `json:"depth,omitempty"`
+	Seed  string `json:"seed,omitempty"`
+	Depth int    `json:"depth,omitempty"`
+	// Parent has no N if the run that called it does not wait for it. Format 1 stored no such parent.
 	Parent store.BranchID `json:"parent,omitzero"`
 	// Delivery is the number of the queue elements that its end settles.
 	Delivery int64 `json:"claim,omitempty"`

@@ -96,6 +96,8 @@ func (f *filter) candidates(r *store.Reader, before int64, wanted int) (runs []*
 			}
 		}
 		return newestFirst(runs), false
+	case f.Parent != "" && hasIndexedChildren(r.Run(ids.ParseRun(f.Parent))):
+		return r.RunsWithLabel(parentLabel, f.Parent, before, wanted)
 	case len(f.labels) > 0:
 		return r.RunsWithLabel(f.labels[0].name, f.labels[0].value, before, wanted)
 	case f.Code != "":
@@ -103,6 +105,9 @@ func (f *filter) candidates(r *store.Reader, before int64, wanted int) (runs []*
 	}
 	return r.Runs(f.Workflow, f.Status, before, wanted)
 }
+
+// hasIndexedChildren is false for a run that format 1, which stored no input, may have started children for.
+func hasIndexedChildren(parent *store.Run) bool { return parent != nil && stateOf(parent).Input != nil }
 
 func (o *Operator) newMatcher(ctx context.Context, f *filter, r *store.Reader, runs []*store.Run) *matcher {
 	return &matcher{filter: f, ctx: ctx, plans: o.runner.Plans, branches: &branchReader{Reader: r, expected: runs}}

@@ -207,7 +207,7 @@ func (s *stage) unforeseen(ctx context.Context) []failure {
 	}
 	var actual []string
 	for _, r := range runs {
-		if r.Status == view.Failed && r.Parent == "" && !s.foreseen[r.ID] {
+		if r.Status == view.Failed && (r.Parent == "" || r.Detached) && !s.foreseen[r.ID] {
 			actual = append(actual, s.runName(r)+" "+state(r.Run))
 		}
 	}

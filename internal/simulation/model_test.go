@@ -125,6 +125,9 @@ func (w *world) read() *model {
 	w.journal.awaitRecords()
 	for _, h := range w.histories() {
 		r := &run{Run: h.Run, removed: h.removed, end: endless, marks: map[[2]string]*exit{}}
+		if r.Detached {
+			r.Parent = "" // none of the rules for children applies to it
+		}
 		w.journal.mu.Lock()
 		r.runTicks = *w.journal.runs[r.ID]
 		w.journal.mu.Unlock()

@@ -27,6 +27,7 @@ type Run struct {
 	EndedAt   *time.Time  `json:"endedAt"`
 	DueAt     *time.Time  `json:"dueAt,omitempty" doc:"The nearest deadline of a waiting run."`
 	Parent    string      `json:"parent,omitempty" doc:"The run that called this one."`
+	Detached  bool        `json:"detached,omitempty" doc:"Its parent does not wait for it."`
 	By        string      `json:"by,omitempty" doc:"Who started it through the API."`
 	CanRetry  bool        `json:"canRetry" doc:"It has failed, or its parent's failure has stopped it, and a retry can take it up."`
 	Steps     int         `json:"steps" doc:"How many steps it has taken."`

@@ -1957,6 +1957,8 @@ export interface components {
             cache?: unknown;
             /** @description It has failed, or its parent's failure has stopped it, and a retry can take it up. */
             canRetry: boolean;
+            /** @description Its parent does not wait for it. */
+            detached?: boolean;
             /**
              * Format: date-time
              * @description The nearest deadline of a waiting run.
