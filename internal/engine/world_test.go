@@ -43,7 +43,8 @@ type world struct {
 	// clock is nil on the real clock.
 	clock   *store.Clock
 	service *service
-	// without is a node type that the engine is not to know, and wrap changes its store.
+	// with are further node types, without is one that the engine is not to know, and wrap changes its store.
+	with    []*node.Type
 	without *node.Type
 	wrap    func(store.Backend) store.Backend
 }
@@ -115,7 +116,7 @@ var panicky = node.Define(node.Def[struct{}]{
 
 func (w *world) open() {
 	w.Helper()
-	all := append(nodes.All(nodes.Outside{HTTP: w.service}), panicky, meddler, feed)
+	all := slices.Concat(nodes.All(nodes.Outside{HTTP: w.service}), []*node.Type{panicky, meddler, feed}, w.with)
 	types, err := node.NewRegistry(slices.DeleteFunc(all, func(t *node.Type) bool { return t == w.without })...)
 	w.ok(err)
 	backend := w.place.Open(w)

@@ -75,6 +75,9 @@ func finished(after *store.Run, err error) Finish {
 
 // BeginTurn executes a run's turn and queues its commit. What it returns has to be called.
 func (rn *Runner) BeginTurn(stopping context.Context, due *Due) Finish {
+	if stopping.Err() != nil {
+		return finished(nil, refusal.ErrDraining)
+	}
 	if due.Run == nil {
 		r := rn.store.Read(context.Background())
 		if due.Run = r.Run(due.ID); due.Run == nil {
