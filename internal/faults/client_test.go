@@ -155,6 +155,14 @@ func (s *server) advance(by string) {
 
 func (s *server) health() int { return s.send("GET /healthz", "").status }
 
+func (s *server) awaitUnhealthy(cause string) {
+	s.t.Helper()
+	eventually(s.t, patience, "the health check says: "+cause, func() bool {
+		r := s.send("GET /healthz", "")
+		return r.status == http.StatusServiceUnavailable && strings.Contains(r.body, cause)
+	})
+}
+
 // elements lists the JSON of a queue's elements.
 func (s *server) elements(queue string) (texts []string) {
 	s.t.Helper()

@@ -61,5 +61,9 @@ func (tx *Tx) flushHead() {
 		// An optimistic transaction may commit after one with higher numbers and a later time.
 		tx.exec(`UPDATE head SET seq = CASE WHEN seq > $1 THEN seq ELSE $1 END, backlogs = $2,
 			latest = CASE WHEN latest > $3 THEN latest ELSE $3 END`, h.seq, h.backlogs, tx.Now)
+	} else if tx.remote && len(tx.changed) == 0 {
+		// Only a commit that has written waits for a synchronous standby. One that has just found a repeat has to
+		// wait too: the first request's commit stays on the primary if its own wait is broken off.
+		tx.send(`UPDATE head SET seq = seq WHERE current_setting('synchronous_standby_names') <> ''`)
 	}
 }
