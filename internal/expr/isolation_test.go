@@ -29,6 +29,7 @@ var changes = map[string]string{
 	"globalThis.leak = Array(2e5).fill('x').map(x => ({x}))":          "globalThis.leak",
 	"void Promise.resolve().then(() => { globalThis.leak = 1 })":      "globalThis.leak",
 	"void new Promise(resolve => { globalThis.leak = resolve })":      "globalThis.leak",
+	"new Promise(resolve => { globalThis.leak = resolve })":           "globalThis.leak",
 	"(globalThis.leak = 1, null.x)":                                   "globalThis.leak",
 	"(globalThis.leak = 1, new ArrayBuffer(200e6))":                   "globalThis.leak",
 	"(globalThis.leak = 1, JSON.parse('['.repeat(1e6)))":              "globalThis.leak",

@@ -55,7 +55,7 @@ func TestFullDisk(t *testing.T) {
 			if got := len(list[view.Run](s, "/runs")); got != acknowledged {
 				t.Errorf("it lists %d runs, and has acknowledged %d", got, acknowledged)
 			}
-			eventually(t, patience, "health turns bad", func() bool { return s.health() == http.StatusServiceUnavailable })
+			s.awaitUnhealthy("disk is full")
 
 			s = makeRoom(s, place)
 			s.awaitSuccesses(acknowledged, takeover)

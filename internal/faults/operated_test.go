@@ -107,12 +107,28 @@ func TestHealthTellsOfAReadOnlyDatabase(t *testing.T) {
 	postgres := storetest.NewServer(t)
 	s := serve(t, storetest.Place{URL: postgres.URL("postgres")})
 	check(t, postgres.Set("default_transaction_read_only", "on"))
-	eventually(t, takeover, "an idle server says why it is unhealthy", func() bool {
-		r := s.send("GET /healthz", "")
-		return r.status == http.StatusServiceUnavailable && strings.Contains(r.body, "read-only")
-	})
+	s.awaitUnhealthy("read-only")
 	eventually(t, takeover, "reads go on", func() bool { return s.api("GET /stats", "").ok() })
 	check(t, postgres.Set("default_transaction_read_only", "off"))
+	eventually(t, takeover, "it is healthy again", func() bool { return s.health() == http.StatusOK })
+}
+
+// A trigger raises the error of a full disk, since a real one would need a file system of its own.
+func TestHealthTellsOfTheDatabasesFullDisk(t *testing.T) {
+	t.Parallel()
+	place := storetest.Postgres(t)
+	s, db := serve(t, place), connect(t, place)
+	s.save("nap", `name: Wait, type: wait, with: {duration: 1h}`)
+	_, err := db.db.ExecContext(t.Context(), `CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+		CREATE TRIGGER no_room BEFORE INSERT ON runs EXECUTE FUNCTION no_room();
+		CREATE TRIGGER no_room BEFORE INSERT ON objects EXECUTE FUNCTION no_room()`)
+	check(t, err)
+	if r := s.tryStart("nap", "{}"); !r.saysTryAgain() {
+		t.Errorf("a start gets %s", r)
+	}
+	s.awaitUnhealthy("disk is full")
+	_, err = db.db.ExecContext(t.Context(), "DROP FUNCTION no_room CASCADE")
+	check(t, err)
 	eventually(t, takeover, "it is healthy again", func() bool { return s.health() == http.StatusOK })
 }
 
