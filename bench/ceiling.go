@@ -16,7 +16,7 @@ const groupSize = 256
 
 // Values as long as those of the timer workflow.
 var (
-	parkedRun, endedRun = bytes.Repeat([]byte("r"), 20), bytes.Repeat([]byte("r"), 100)
+	parkedRun, endedRun = bytes.Repeat([]byte("r"), 100), bytes.Repeat([]byte("r"), 190)
 	waitingBranch       = bytes.Repeat([]byte("b"), 130)
 	twoSteps            = bytes.Repeat([]byte("s"), 260)
 )
