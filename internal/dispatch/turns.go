@@ -22,13 +22,13 @@ type begunTurn struct {
 
 // startTurns shares admitted runs among a few goroutines, of which the caller's is the last.
 func (d *Dispatcher) startTurns(w *workflow, ids []int64) {
-	queue := make(chan *run.Due, len(ids))
+	queue, workers := make(chan *run.Due, len(ids)), min(len(ids), run.WorkflowSlots())
 	for i, due := range d.Runs.ReadDue(ids) {
 		if due.Run != nil && !d.Manual {
 			realtime.SleepPrecisely(min(readAhead, time.Duration(due.Run.Due-d.store.Now())*time.Microsecond))
 		}
 		queue <- due
-		if i+1 < min(len(ids), run.WorkflowTurns) {
+		if i+1 < workers {
 			d.work.Go(func() { d.takeTurns(w, queue) })
 		}
 	}

@@ -39,7 +39,7 @@ func TestNoTurnBeginsAfterAShutdownHas(t *testing.T) {
 		w.engine.Drain()
 		close(draining)
 		w.stop()
-		if n := begun.Load(); n > run.WorkflowTurns {
+		if n := int(begun.Load()); n > run.WorkflowSlots() {
 			w.Errorf("the shutdown has waited for %d turns", n)
 		}
 

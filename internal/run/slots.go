@@ -16,7 +16,7 @@ import (
 // has become large keeps its slot until it has one of the few for large turns. A
 // workflow with large items or slow scripts then holds up its own runs, but no others.
 const (
-	WorkflowTurns = 8
+	workflowTurns = 8
 	largeTurns    = 4
 	// After a turn that spent slowTurn in nodes' own code, a workflow gets only one slot
 	// for each core, until quickTurns in a row have been quicker.
@@ -59,12 +59,14 @@ type workflowSlots struct {
 	keyWaitsLeft atomic.Int32
 }
 
+// WorkflowSlots is how many turns of one workflow execute at once.
+func WorkflowSlots() int { return max(workflowTurns, runtime.GOMAXPROCS(0)) }
+
 func (rn *Runner) slotsOf(workflow string) *workflowSlots {
 	slots, ok := rn.slots.Load(workflow)
 	if !ok {
-		cores := runtime.GOMAXPROCS(0)
 		slots, _ = rn.slots.LoadOrStore(workflow, &workflowSlots{
-			all: make(semaphore, max(WorkflowTurns, cores)), whileSlow: make(semaphore, cores), due: make(semaphore, WorkflowTurns),
+			all: make(semaphore, WorkflowSlots()), whileSlow: make(semaphore, runtime.GOMAXPROCS(0)), due: make(semaphore, workflowTurns),
 		})
 	}
 	return slots.(*workflowSlots) //nolint:forcetypeassert // nothing else is stored
