@@ -25,7 +25,7 @@ const (
 	timerWait = `{name: Wait, type: wait, with: {until: "{{ due }}"}, next: Step}`
 	eventWait = `{name: Wait, type: wait, with: {mode: event, eventKey: "{{ key }}"}, next: Step}`
 	setStep   = `{name: Step, type: set, with: {values: {mark: "{{ id }}"}}}`
-	callStep  = `{name: Step, type: http, with: {url: "{{ url }}"}}`
+	callStep  = `{name: Step, type: http, with: {url: "{{ url }}", allowPrivate: true}}`
 )
 
 var workflows = map[string]string{

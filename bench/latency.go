@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -29,8 +30,8 @@ func (s *session) latency() error {
 			select {
 			case at := <-called:
 				times[i] = at.Sub(from)
-			case <-s.ctx.Done():
-				return s.ctx.Err()
+			case <-time.After(10 * time.Second):
+				return errors.New("the call after the wait has not come")
 			}
 		}
 		report(what+", median and 99th percentile", "%v, %v", quantile(times, 0.5), quantile(times, 0.99))

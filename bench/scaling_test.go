@@ -93,7 +93,7 @@ func depths(b *testing.B, flows map[string]string, prepare func(r rig, n int) (o
 	b.Helper()
 	const operations = 50
 	for _, n := range []int{100, 100_000} {
-		operate, served := prepare(newRig(b, epoch, flows), n+operations)
+		operate, served := prepare(newRig(b, epoch, flows), n)
 		before := served()
 		times := make([]time.Duration, operations)
 		for i := range times {
