@@ -242,7 +242,7 @@ test("a long error stays inside its box, and signing out forgets the test", asyn
   await expect(error.locator(".json")).toBeVisible();
   expect(await overflow()).toBe(0);
 
-  await button(page, "Sign out").click();
+  await Promise.all([page.waitForEvent("load"), button(page, "Sign out").click()]);
   await expect(page.getByLabel("Token")).toBeVisible();
   await visit("/workflows/long");
   await button(page, "Test").click();
