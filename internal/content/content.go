@@ -194,7 +194,7 @@ func (as purpose) file(file json.RawMessage, err error) (json.RawMessage, error)
 	return fmt.Appendf(nil, `{"payload":%s}`, file), nil
 }
 
-var errTooMuchText = fmt.Errorf("%w for text; set asFile: true to take it as a file", node.TooLarge("the body", node.MaxBytes))
+var errTooMuchText = fmt.Errorf("%w for text; set asFile: true to take it as a file", errLargeBody)
 
 // body is the decompressed content of a message, or one part of a form.
 type body struct {

@@ -10,7 +10,7 @@ import (
 )
 
 // batchTime is how long a goroutine goes on to further turns before it waits for the commits of those that it has executed.
-// A goroutine for each turn would spend a quarter of its time on switching, and on stacks that are not in the processor's cache.
+// That takes fewer switches and stacks than a goroutine for each turn.
 const batchTime = 3 * time.Millisecond
 
 // begunTurn is a turn that awaits its commit.
