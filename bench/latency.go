@@ -32,6 +32,8 @@ func (s *session) latency() error {
 				times[i] = at.Sub(from)
 			case <-time.After(10 * time.Second):
 				return errors.New("the call after the wait has not come")
+			case <-s.ctx.Done():
+				return s.ctx.Err()
 			}
 		}
 		report(what+", median and 99th percentile", "%v, %v", quantile(times, 0.5), quantile(times, 0.99))
