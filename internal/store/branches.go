@@ -57,6 +57,7 @@ const branchColumns = `run, n, parent, state, kind, due, deadline, bound, line, 
 var (
 	putBranches = &Bulk{Upsert, "branches", []string{"run", "n"},
 		[]string{"parent", "state", "kind", "due", "deadline", "bound", "line", "pos", "request", "outcome", "data"}}
+	insertBranches = &Bulk{Insert, "branches", putBranches.Key, putBranches.Columns}
 	deleteBranches = &Bulk{Delete, "branches", putBranches.Key, nil}
 )
 
@@ -182,20 +183,27 @@ func (tx *Tx) countWait(run *Run, kind string, n int64) {
 }
 
 func (tx *Tx) flushBranches() {
-	var puts, deletes []any
+	var inserts, puts, deletes []any
 	for _, id := range tx.order {
-		if b := tx.branches[id]; b == nil {
+		b := tx.branches[id]
+		if b == nil {
 			deletes = append(deletes, id.Run, id.N)
-		} else {
-			tx.holdFiles(runHolder(b.Run), b.Request, b.Outcome, b.Data)
-			puts = appendRow(puts, len(tx.order), b.Run, b.N, b.Parent, int64(b.State), b.Kind, b.Due, b.Deadline, b.Bound,
-				optional(b.WaitList), b.Pos, b.Request, b.Outcome, b.Data)
+			continue
 		}
+		rows := &puts
+		if run := tx.runs[id.Run]; run != nil && run.write == inserted && !tx.wroteBranches {
+			rows = &inserts // which need not look for the row first
+		}
+		tx.holdFiles(runHolder(b.Run), b.Request, b.Outcome, b.Data)
+		*rows = appendRow(*rows, len(tx.order), b.Run, b.N, b.Parent, int64(b.State), b.Kind, b.Due, b.Deadline, b.Bound,
+			optional(b.WaitList), b.Pos, b.Request, b.Outcome, b.Data)
 	}
+	tx.wroteBranches = tx.wroteBranches || len(tx.order) > 0
 	tx.known.forget(tx.order, tx.waitLists)
 	tx.order = tx.order[:0]
 	clear(tx.branches)
 	clear(tx.waitLists)
 	tx.bulk(deleteBranches, deletes)
+	tx.bulk(insertBranches, inserts)
 	tx.bulk(putBranches, puts)
 }

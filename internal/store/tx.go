@@ -25,6 +25,8 @@ type Tx struct {
 	remote bool
 	// hasExtras is set once it has taken on work that no write has asked for.
 	hasExtras bool
+	// wroteBranches is set once some of its branches have gone to the database.
+	wroteBranches bool
 
 	head     head
 	runs     map[int64]*Run

@@ -39,11 +39,11 @@ func column[T any](values []any, index, width int) pgtype.FlatArray[T] {
 	return list
 }
 
+// bulkSQL unnests the arrays in a select list, where they are read side by side. In FROM, each would first be copied to a table of its own.
 func bulkSQL(b *store.Bulk, types []string) string {
-	arrays, names := make([]string, len(types)), make([]string, len(types))
+	columns := make([]string, len(types))
 	for i, name := range types {
-		arrays[i], names[i] = fmt.Sprintf("$%d::%s[]", i+1, name), fmt.Sprint("v", i)
+		columns[i] = fmt.Sprintf("unnest($%d::%s[]) AS v%d", i+1, name, i)
 	}
-	from := fmt.Sprintf("unnest(%s) AS given (%s)", strings.Join(arrays, ", "), strings.Join(names, ", "))
-	return b.SQL(from, func(i int) string { return names[i] })
+	return b.SQL("(SELECT "+strings.Join(columns, ", ")+") AS given", func(i int) string { return fmt.Sprint("v", i) })
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -23,7 +22,7 @@ import (
 type conn struct {
 	driver     driver.Conn
 	statements map[string]statement
-	bulks      map[*store.Bulk]string
+	bulks      map[bulkStatement]string
 	args       []driver.NamedValue
 }
 
@@ -42,7 +41,7 @@ func connect(ctx context.Context, path string, pragmas []string) (*conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &conn{driver: raw, statements: map[string]statement{}, bulks: map[*store.Bulk]string{}}, nil
+	return &conn{driver: raw, statements: map[string]statement{}, bulks: map[bulkStatement]string{}}, nil
 }
 
 func (c *conn) close() error {
@@ -107,24 +106,6 @@ func (c *conn) Exec(_ context.Context, sql string, args []any) error {
 	_, err = s.ExecContext(context.Background(), c.bind(args))
 	clear(c.args)
 	return classify(err)
-}
-
-func (c *conn) Bulk(ctx context.Context, b *store.Bulk, values []any) error {
-	sql, ok := c.bulks[b]
-	if !ok {
-		sql = b.SQL("", func(int) string { return "?" }) // the driver looks up a numbered parameter by its name, for each row
-		c.bulks[b] = sql
-	}
-	reordered := make([]any, 0, b.Width())
-	for row := range slices.Chunk(values, b.Width()) {
-		if b.Verb == store.Update { // its key comes last
-			row = append(append(reordered, row[len(b.Key):]...), row[:len(b.Key)]...)
-		}
-		if err := c.Exec(ctx, sql, row); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (c *conn) Query(_ context.Context, sql string, args []any, each func(store.Row) error) error {
