@@ -85,8 +85,8 @@ func (s *Store) serve() {
 		s.mu.Unlock()
 		switch {
 		case waiting:
-			s.writeNext()
 			s.letGroupGrow()
+			s.writeNext()
 		case closed:
 			return
 		default:
