@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -64,11 +65,14 @@ func withLists(sql string, args []any) string {
 	return sql
 }
 
+// boundLimit finds a LIMIT that is a bare parameter. SQLite plans for its value, and so would compile the statement again for every use.
+var boundLimit = regexp.MustCompile(`LIMIT \$\d+`)
+
 func (c *conn) prepare(sql string, args []any) (statement, error) {
 	if s, ok := c.statements[sql]; ok {
 		return s, nil
 	}
-	raw, err := c.driver.Prepare(withLists(sql, args))
+	raw, err := c.driver.Prepare(boundLimit.ReplaceAllString(withLists(sql, args), "$0 + 0"))
 	if err != nil {
 		return nil, classify(err)
 	}

@@ -26,7 +26,9 @@ func (w *walFile) grow() {
 	if err != nil || info.Size() <= w.size {
 		return
 	}
-	w.size = min(2*info.Size(), max(walBytes, info.Size()))
+	if w.size = 2 * info.Size(); w.size > walBytes/2 {
+		w.size = max(walBytes, info.Size()) // at once, so that no later transaction has to look
+	}
 	if appendZeros(w.path, w.size-info.Size()) != nil {
 		w.size = walBytes // the disk is full or failing, which a write will report
 	}
