@@ -43,7 +43,7 @@ func encode(w io.Writer, reply any) error {
 }
 
 func writeJSON(w http.ResponseWriter, status int, reply any) {
-	w.Header().Set("Content-Type", "application/json")
+	w.Header()["Content-Type"] = asJSON
 	w.WriteHeader(status)
 	_ = encode(w, reply) // the client has gone
 }

@@ -13,6 +13,7 @@ import (
 var (
 	noStore = []string{"no-store"}
 	noSniff = []string{"nosniff"}
+	asJSON  = []string{"application/json"}
 )
 
 // exchange is one request's body and the writer of its reply.
@@ -31,6 +32,8 @@ type exchange struct {
 	token, session string
 	// hidden are the links to mask. The API writes each reply in one piece, so none is split.
 	hidden ids.Links
+	// readDeadline and writeDeadline are those that it has set.
+	readDeadline, writeDeadline time.Time
 }
 
 type exchangeKey struct{}
@@ -61,11 +64,24 @@ func deadlineFor(bytes int) time.Time {
 }
 
 func (x *exchange) readBy(deadline time.Time) {
-	_ = http.NewResponseController(x.ResponseWriter).SetReadDeadline(deadline)
+	if moveDeadline(&x.readDeadline, deadline) {
+		_ = http.NewResponseController(x.ResponseWriter).SetReadDeadline(deadline)
+	}
 }
 
 func (x *exchange) writeBy(deadline time.Time) {
-	_ = http.NewResponseController(x.ResponseWriter).SetWriteDeadline(deadline)
+	if moveDeadline(&x.writeDeadline, deadline) {
+		_ = http.NewResponseController(x.ResponseWriter).SetWriteDeadline(deadline)
+	}
+}
+
+// moveDeadline leaves a deadline that would hardly change, and reports whether it has moved it.
+func moveDeadline(deadline *time.Time, to time.Time) bool {
+	if !to.IsZero() && to.Sub(*deadline).Abs() < time.Second/10 {
+		return false
+	}
+	*deadline = to
+	return true
 }
 
 func (x *exchange) WriteHeader(status int) {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"reflect"
@@ -96,8 +97,30 @@ func routeJSON[P, B, O any](s *Server, o operation, handle func(context.Context,
 	return entry
 }
 
+// routeBusy is [routeJSON] for the operations that carry nearly all of a server's load. huma still routes, authorizes and
+// documents them, but its reflection over parameters and replies would add a twentieth to their time.
+func routeBusy[P, B, O any](s *Server, o operation, params func(*http.Request) *P, handle func(context.Context, *P, *B) (*reply[O], error)) {
+	o.Middlewares = huma.Middlewares{func(request huma.Context, _ func(huma.Context)) {
+		r, w := humago.Unwrap(request)
+		var body B
+		var out *reply[O]
+		err := decode(exchangeOf(r.Context()).body, &body)
+		if err == nil {
+			out, err = handle(r.Context(), params(r), &body)
+		}
+		if err != nil {
+			s.explain(o.OperationID, err).write(w)
+			return
+		}
+		writeJSON(w, cmp.Or(o.DefaultStatus, http.StatusOK), &out.Body)
+	}}
+	routeJSON(s, o, handle)
+}
+
 // none is no parameters, or a reply of 204.
 type none = struct{}
+
+func noParams(*http.Request) *none { return nil }
 
 // reply is a JSON reply.
 type reply[T any] struct{ Body T }

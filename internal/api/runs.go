@@ -16,7 +16,7 @@ import (
 func (s *Server) runRoutes() {
 	start := op("startRun", "POST /workflows/{name}/runs", access.StartRuns, "Start a run")
 	start.DefaultStatus = http.StatusCreated
-	routeJSON(s, start, s.startRun)
+	routeBusy(s, start, readStartParams, s.startRun)
 	route(s, search("listRuns", "GET /runs", access.ReadRuns, "List runs, newest first"), s.listRuns)
 	route(s, op("getRun", "GET /runs/{id}", access.ReadRuns, "Read a run"), s.getRun)
 	route(s, op("listSteps", "GET /runs/{id}/steps", access.ReadRuns, "List a run's steps, oldest first"), s.listSteps)
@@ -30,6 +30,10 @@ func (s *Server) runRoutes() {
 type startParams struct {
 	ByName
 	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat gets the id of the first request's run; 422 if its input differs."`
+}
+
+func readStartParams(r *http.Request) *startParams {
+	return &startParams{ByName{r.PathValue("name")}, r.Header.Get("Idempotency-Key")}
 }
 
 type startRequest struct {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/bide/bide/internal/clip"
+	"github.com/bide/bide/internal/rawjson"
 )
 
 const (
@@ -216,8 +217,8 @@ func jsonText(v json.RawMessage) (text string, isText bool) {
 	if len(v) == 0 {
 		return "null", false
 	}
-	if v[0] == '"' && json.Unmarshal(v, &text) == nil {
-		return text, true
+	if rawjson.IsString(v) {
+		return rawjson.Text(v), true
 	}
 	return string(v), false
 }
