@@ -97,6 +97,7 @@ function seeingBigInts(replacer) {
 
 /** Writes a result for the host; undefined is the empty text. @param {unknown} result */
 function encode(result) {
+  if (typeof result === "string" || typeof result === "boolean" || Number.isFinite(result)) return stringify(result);
   if (typeof result === "function") throw "the result is a function; call it with ()";
   if (typeof result === "symbol") throw "the result is a symbol, which JSON cannot hold";
   return stringify(result, keepMeaning) ?? "";

@@ -26,12 +26,23 @@ type jsonReader struct {
 	copied uintptr
 	i      int
 	keys   map[string]qjs.TJSAtom
+	// members are those of the objects that have begun and not ended.
+	members []member
+	models  models
+}
+
+// member has its key as it is written, and where.
+type member struct {
+	key   string
+	start int
+	value qjs.TJSValue
 }
 
 func (vm *VM) fromJSON(text JSON) qjs.TJSValue {
 	return withCopy(vm, text, func(p uintptr, _ qjs.Tsize_t) qjs.TJSValue {
-		r := jsonReader{vm: vm, text: string(text), copied: p, keys: map[string]qjs.TJSAtom{}}
+		r := jsonReader{vm: vm, text: string(text), copied: p, keys: map[string]qjs.TJSAtom{}, members: make([]member, 0, 8)}
 		value := r.value()
+		r.models.free(vm)
 		for _, atom := range r.keys {
 			qjs.XJS_FreeAtom(vm.tls, vm.context, atom)
 		}
@@ -48,14 +59,14 @@ func (r *jsonReader) next() byte {
 }
 
 func (r *jsonReader) value() qjs.TJSValue {
-	tls, context := r.vm.tls, r.vm.context
 	switch r.next() {
 	case '{':
-		return r.fill(qjs.XJS_NewObject(tls, context), '}')
+		return r.object()
 	case '[':
-		return r.fill(qjs.XJS_NewArray(tls, context), ']')
+		return r.array()
 	case '"':
-		return r.stringFrom(r.skipString())
+		start := r.skipString()
+		return r.stringAt(start, r.text[start:r.i])
 	}
 	start := r.i
 	for r.i < len(r.text) && r.text[r.i] > ' ' && r.text[r.i] != ',' && r.text[r.i] != '}' && r.text[r.i] != ']' {
@@ -64,47 +75,96 @@ func (r *jsonReader) value() qjs.TJSValue {
 	return r.vm.scalar(r.text[start:r.i])
 }
 
-// fill reads the members of an object or the elements of an array.
-func (r *jsonReader) fill(container qjs.TJSValue, closing byte) qjs.TJSValue {
+func (r *jsonReader) array() qjs.TJSValue {
 	vm := r.vm
-	if container == vm.exception {
-		return container
+	array := qjs.XJS_NewArray(vm.tls, vm.context)
+	if array == vm.exception {
+		return array
 	}
 	r.i++
-	for index := uint32(0); r.next() != closing; index++ {
-		var key qjs.TJSAtom
-		if closing == '}' {
-			key = r.key()
-		} else {
-			key = qjs.XJS_NewAtomUInt32(vm.tls, vm.context, index)
-		}
-		value := vm.exception
-		if key != qjs.MJS_ATOM_NULL {
-			value = r.value()
-		}
-		if value == vm.exception || qjs.XJS_DefinePropertyValue(vm.tls, vm.context, container, key, value, qjs.MJS_PROP_C_W_E) < 0 {
-			qjs.XFreeValue(vm.tls, vm.context, container)
+	for index := uint32(0); r.next() != ']'; index++ {
+		key := qjs.XJS_NewAtomUInt32(vm.tls, vm.context, index)
+		if value := r.value(); value == vm.exception || !vm.define(array, key, value) {
+			qjs.XFreeValue(vm.tls, vm.context, array)
 			return vm.exception
 		}
 	}
 	r.i++
-	return container
+	return array
 }
 
-func (r *jsonReader) key() qjs.TJSAtom {
-	start := r.skipString()
-	literal := r.text[start:r.i]
-	atom, found := r.keys[literal]
+func (r *jsonReader) object() qjs.TJSValue {
+	vm, first := r.vm, len(r.members)
+	object, taken := vm.exception, 0
+	if r.readMembers() {
+		object, taken = r.build(r.members[first:])
+	}
+	for _, m := range r.members[first+taken:] {
+		qjs.XFreeValue(vm.tls, vm.context, m.value)
+	}
+	r.members = r.members[:first]
+	return object
+}
+
+func (r *jsonReader) readMembers() (ok bool) {
+	for r.i++; r.next() != '}'; {
+		start := r.skipString()
+		key := r.text[start:r.i]
+		value := r.value()
+		if value == r.vm.exception {
+			return false
+		}
+		r.members = append(r.members, member{key, start, value})
+	}
+	r.i++
+	return true
+}
+
+// build also says how many of the values it has taken over, which is all of them unless it fails.
+func (r *jsonReader) build(members []member) (object qjs.TJSValue, taken int) {
+	vm := r.vm
+	object = qjs.XJS_NewObject(vm.tls, vm.context)
+	if object == vm.exception || len(members) == 0 {
+		return object, 0
+	}
+	fail := func(taken int) (qjs.TJSValue, int) {
+		qjs.XFreeValue(vm.tls, vm.context, object)
+		return vm.exception, taken
+	}
+	if model := r.models.find(members); model != nil {
+		if !model.fill(vm, object, members) {
+			return fail(0)
+		}
+		return object, len(members)
+	}
+	for i, m := range members {
+		if key := r.atom(m); key == qjs.MJS_ATOM_NULL {
+			return fail(i)
+		} else if !vm.define(object, key, m.value) {
+			return fail(i + 1)
+		}
+	}
+	r.models.add(vm, object, members)
+	return object, len(members)
+}
+
+// define takes over value, also if it fails.
+func (vm *VM) define(object qjs.TJSValue, key qjs.TJSAtom, value qjs.TJSValue) (ok bool) {
+	return qjs.XJS_DefinePropertyValue(vm.tls, vm.context, object, key, value, qjs.MJS_PROP_C_W_E) >= 0
+}
+
+func (r *jsonReader) atom(m member) qjs.TJSAtom {
+	atom, found := r.keys[m.key]
 	if found {
 		return atom
 	}
-	name := r.stringFrom(start)
+	name := r.stringAt(m.start, m.key)
 	if name == r.vm.exception {
 		return qjs.MJS_ATOM_NULL
 	}
 	atom = qjs.XJS_ValueToAtom(r.vm.tls, r.vm.context, name)
 	qjs.XFreeValue(r.vm.tls, r.vm.context, name)
-	r.keys[literal] = atom
+	r.keys[m.key] = atom
 	return atom
 }
 
@@ -120,9 +180,8 @@ func (r *jsonReader) skipString() (start int) {
 	return start
 }
 
-// stringFrom makes the string that has just been skipped.
-func (r *jsonReader) stringFrom(start int) qjs.TJSValue {
-	literal := r.text[start:r.i]
+// stringAt makes the string that is written at a place in the text.
+func (r *jsonReader) stringAt(start int, literal string) qjs.TJSValue {
 	if strings.Contains(literal, `\`) {
 		return r.vm.parse(literal)
 	}

@@ -31,6 +31,8 @@ type VM struct {
 	booleans                   map[bool]qjs.TJSValue
 	// bigInt is the function of that name.
 	bigInt qjs.TJSValue
+	// emptyObject keeps the shape of {} in use. No script can reach it.
+	emptyObject qjs.TJSValue
 }
 
 // vms leads from the TLS, which the engine gives to every callback, to its VM.
@@ -73,6 +75,7 @@ func (vm *VM) start(maxMemory int, host map[string]Function) error {
 	qjs.XJS_GetException(vm.tls, vm.context)
 	vm.booleans = map[bool]qjs.TJSValue{false: vm.parse("false"), true: vm.parse("true")}
 	vm.null, vm.bigInt = vm.parse("null"), vm.property(global, "BigInt")
+	vm.emptyObject = qjs.XJS_NewObject(vm.tls, vm.context)
 	vm.setProperty(global, "host", vm.hostObject(host))
 	return nil
 }

@@ -104,11 +104,17 @@ func TestFunctions(t *testing.T) {
 	}
 }
 
+var jsonHost = map[string]sandbox.Function{"json": func(args sandbox.Arguments) (any, error) { return sandbox.JSON(args.Text(0)), nil }}
+
 func TestJSONIsReadAsTheEngineReadsIt(t *testing.T) {
-	vm, _ := start(t, map[string]sandbox.Function{"json": func(args sandbox.Arguments) (any, error) { return sandbox.JSON(args.Text(0)), nil }})
+	vm, _ := start(t, jsonHost)
 	for _, text := range []string{
 		`0`, `-0`, `-12`, `999999999`, `2147483648`, `1E2`, `1.5e-3`, `1e400`, `null`, `false`, `""`, `[]`, `{}`, "\t[ [ ] ,\r\n{ } , true ] ",
 		`"é😀,:]}"`, `["\\", "\"", "\u0000\ud83d"]`, `{"":1,"a":2,"\u0061":3,"7":[4],"__proto__":{"a":null},"4294967295":5}`,
+		`[{"a":1,"b":"x"},{"a":2,"b":"y"},{"b":3,"a":4},{"a":5},{"a":6,"b":7,"c":8},{"a":9,"b":{"a":10,"b":[{}]}}]`,
+		`[{"a":1,"a":2},{"a":3,"a":4},{"a":5,"\u0061":6},{"a":7,"\u0061":8},{"1":1,"0":2},{"1":3,"0":4},{"__proto__":1},{"__proto__":2}]`,
+		`{"x":{"a":[1]},"x":{"a":[2]},"y":{"a":[3]}}`,
+		`[{"a":1},{"b":1},{"c":1},{"d":1},{"e":1},{"f":1},{"g":1},{"h":1},{"i":1},{"a":2},{"i":2},{"c":2},{"b":2}]`,
 	} {
 		const show = "(v => JSON.stringify(v, (k, v) => Object.is(v, -0) ? '-0' : v))"
 		literal := "String.raw`" + text + "`"
@@ -120,6 +126,38 @@ func TestJSONIsReadAsTheEngineReadsIt(t *testing.T) {
 	large := "host.json(`[${'{\"a\":[\"text\",1.5]},'.repeat(5e5)}0]`)"
 	if _, err := run(vm, large); !errors.Is(err, sandbox.ErrMemory) {
 		t.Errorf("too much JSON gave %v", err)
+	}
+}
+
+func TestRecordsWithTheSameKeysAreIndependent(t *testing.T) {
+	vm, _ := start(t, jsonHost)
+	got, err := run(vm, `
+		const read = (count) => host.json(JSON.stringify(Array.from({length: count}, (_, i) => ({a: i, b: [i], c: {a: i}}))));
+		const all = read(6);
+		delete all[0].a; all[1].d = 1; Object.freeze(all[2]); Object.setPrototypeOf(all[3], null);
+		Object.defineProperty(all[4], "a", {get: () => 9});
+		all[5].a = 7; all[5].e = {};
+		// These are more than the limit together, and cycles, so each has to be collected.
+		for (let i = 0; i < 40; i++) for (const record of read(5000)) record.c.a = record;
+		JSON.stringify([all, read(2), all.map(Object.isFrozen), all.map((record) => record instanceof Object)])`)
+	const want = `[[{"b":[0],"c":{"a":0}},{"a":1,"b":[1],"c":{"a":1},"d":1},{"a":2,"b":[2],"c":{"a":2}},{"a":3,"b":[3],"c":{"a":3}},` +
+		`{"a":9,"b":[4],"c":{"a":4}},{"a":7,"b":[5],"c":{"a":5},"e":{}}],[{"a":0,"b":[0],"c":{"a":0}},{"a":1,"b":[1],"c":{"a":1}}],` +
+		`[false,false,true,false,false,false],[true,true,true,false,true,true]]`
+	if got != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestJSONThatDoesNotFitLeavesNothingBehind(t *testing.T) {
+	vm, _ := start(t, jsonHost)
+	got, err := run(vm, `
+		let refused = 0;
+		for (const record of ['{"a":1,"b":{"c":"text"}}', '{"a":[{"b":1,"b":2}],"c":"\\\\n"}']) {
+			try { host.json('{"first":"kept","rest":[' + (record + ",").repeat(4e5) + "0]}") } catch { refused++ }
+		}
+		[refused, new ArrayBuffer(25e6).byteLength].join()`)
+	if got != "2,25000000" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
