@@ -72,6 +72,26 @@ func Marshal(v any) json.RawMessage {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
+// AppendCompact appends v as [Marshal] writes it, and like that panics unless it is valid.
+func AppendCompact(out []byte, v json.RawMessage) []byte {
+	if hasSpace(v) || !gjson.ValidBytes(v) {
+		v = Marshal(v)
+	}
+	return append(out, v...)
+}
+
+// hasSpace reports whether there is white space between the tokens of v.
+func hasSpace(v json.RawMessage) bool {
+	for i := 0; i < len(v); i++ {
+		if v[i] == '"' {
+			i = stringEnd(v, i) - 1
+		} else if v[i] <= ' ' {
+			return true
+		}
+	}
+	return false
+}
+
 // asMarshalled reads whatever [Marshal] writes, also the items in it, which may repeat a key or hold half of a surrogate pair.
 var asMarshalled = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true))
 

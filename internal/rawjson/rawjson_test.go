@@ -57,6 +57,19 @@ func TestMapStringsTouchesNothingElse(t *testing.T) {
 	}
 }
 
+func TestAppendCompactRefusesWhatIsNotJSON(t *testing.T) {
+	for _, v := range []string{`{"a":}`, `"open`, `1,2`, `[01]`, "\"\t\"", `"\x"`} {
+		func() {
+			defer func() {
+				if recover() == nil {
+					t.Errorf("%s was taken", v)
+				}
+			}()
+			rawjson.AppendCompact(nil, json.RawMessage(v))
+		}()
+	}
+}
+
 func TestTooDeep(t *testing.T) {
 	nest := func(depth int) string { return strings.Repeat("[", depth) + "0" + strings.Repeat("]", depth) }
 	for v, want := range map[string]bool{
@@ -96,6 +109,9 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 			if !reflect.DeepEqual(decode(t, got), want) {
 				t.Fatalf("%s of %s gave %s, want %#v", what, v, got, want)
 			}
+		}
+		if got := rawjson.AppendCompact([]byte("x"), v); string(got) != "x"+string(rawjson.Marshal(json.RawMessage(v))) {
+			t.Fatalf("AppendCompact of %s gave %s", v, got)
 		}
 		value := decode(t, v)
 		same("MapStrings", rawjson.MapStrings(rawjson.MapStrings(v, func(s string) string { return "x" + s }), func(s string) string { return s[1:] }), value)

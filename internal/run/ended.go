@@ -27,7 +27,7 @@ type endedItem struct {
 // announceEnd fires the triggers that watch for the run's end.
 func (f *finalizer) announceEnd() {
 	if f.changed && f.tx.HasEndWatchers() {
-		f.run.Data = rawjson.Marshal(f.state)
+		f.run.Data = f.state.encode()
 	}
 	f.tx.AnnounceEnd(f.run, f.state.Causes)
 }

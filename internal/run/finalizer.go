@@ -5,7 +5,6 @@ import (
 
 	"github.com/bide/bide/internal/coord"
 	"github.com/bide/bide/internal/ids"
-	"github.com/bide/bide/internal/rawjson"
 	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/node"
 )
@@ -34,7 +33,7 @@ func newFinalizer(tx *coord.Tx, run *store.Run) *finalizer {
 func (f *finalizer) save() {
 	f.refs.write(f.tx.Store, f.run.ID)
 	if f.changed {
-		f.run.Data = rawjson.Marshal(f.state)
+		f.run.Data = f.state.encode()
 	}
 	f.tx.Store.PutRun(f.run)
 }

@@ -297,7 +297,7 @@ func (p *payloads) encodeBranch(b *branch) []byte {
 		k.value(b.First.Cache)
 	}
 	b.Refs = k.done()
-	return rawjson.Marshal(b)
+	return b.encode()
 }
 
 // keepState readies the run's own values.
