@@ -150,7 +150,9 @@ func (c *Caller) leaseLane(tx *coord.Tx, lane string) {
 	})
 	tx.Store.OnCommit(func() {
 		for _, row := range rows {
-			c.begin(&call{row: row, run: tx.Store.Run(row.Run), lane: lane})
+			leased := &call{row: row, run: tx.Store.Run(row.Run), lane: lane}
+			c.admit(leased)
+			tx.Store.AfterAnswers(func() { go c.serve(leased) })
 		}
 		if more && len(rows) < capacity {
 			c.woken.Nudge()
@@ -176,26 +178,31 @@ func (c *Caller) renew(tx *coord.Tx) {
 	}
 }
 
-func (c *Caller) begin(call *call) {
+// admit counts a call as in flight. [Caller.serve] has to follow.
+func (c *Caller) admit(call *call) {
 	call.ctx, call.abort = context.WithCancel(c.alive)
+	c.calls.Add(1)
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.active[call.row.BranchID] = call
-	c.mu.Unlock()
-	c.calls.Go(func() {
-		defer call.abort()
-		outcome := c.perform(call)
-		if len(outcome.Value) < run.LargeBytes {
-			c.vacate(call.lane) // before the reply, whose commit can then lease the next
-			c.reply(call, outcome)
-		} else {
-			c.reply(call, outcome) // first, or large replies would come faster than they are stored
-			c.vacate(call.lane)
-			c.woken.Nudge()
-		}
-		c.mu.Lock()
-		delete(c.active, call.row.BranchID)
-		c.mu.Unlock()
-	})
+}
+
+// serve makes a call and stores its reply.
+func (c *Caller) serve(call *call) {
+	defer c.calls.Done()
+	defer call.abort()
+	outcome := c.perform(call)
+	if len(outcome.Value) < run.LargeBytes {
+		c.vacate(call.lane) // before the reply, whose commit can then lease the next
+		c.reply(call, outcome)
+	} else {
+		c.reply(call, outcome) // first, or large replies would come faster than they are stored
+		c.vacate(call.lane)
+		c.woken.Nudge()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.active, call.row.BranchID)
 }
 
 // reply keeps trying while the store is unavailable, as the call would otherwise be made again.

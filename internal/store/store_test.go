@@ -5,8 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -113,6 +115,28 @@ func TestWritesAreGroupedAndRefusedPastTheLimit(t *testing.T) {
 			t.Errorf("%d writes took %d commits", store.MaxQueued, commits)
 		}
 	})
+}
+
+func TestWritesThatAreReadyShareACommitAlsoOnOneCore(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	s, err := open(t, storetest.SQLite(t), nil)
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+	const rounds, writes = 20, 20
+	fewest := int64(writes)
+	for range rounds { // on a busy machine, the writer may not get to wait in every one
+		before := s.commits.Load()
+		var writers sync.WaitGroup
+		for range writes {
+			writers.Go(func() { _ = s.Write(t.Context(), increment) })
+		}
+		writers.Wait()
+		fewest = min(fewest, s.commits.Load()-before)
+	}
+	s.expectTotal(t, rounds*writes)
+	if fewest > 1 {
+		t.Errorf("%d writes took at least %d commits", writes, fewest)
+	}
 }
 
 func TestAFailingWriteIsUndoneAndSparesItsGroup(t *testing.T) {

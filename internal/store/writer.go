@@ -178,6 +178,9 @@ func (s *Store) commit(group []*write, how attempt) (left []*write) {
 	for _, w := range group {
 		w.done.Done()
 	}
+	for _, hook := range tx.afterAnswers {
+		hook()
+	}
 	return left
 }
 

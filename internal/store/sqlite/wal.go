@@ -15,11 +15,16 @@ type walFile struct {
 	path string
 	// size is what it has been extended to.
 	size int64
+	// transactions counts the calls of grow.
+	transactions int
 }
+
+// lookEvery is the number of transactions for which the file's size is read once.
+const lookEvery = 8
 
 // grow doubles the file once SQLite has had to add to it. It must not be called during a write.
 func (w *walFile) grow() {
-	if w.size >= walBytes {
+	if w.transactions++; w.size >= walBytes || w.transactions%lookEvery != 1 {
 		return
 	}
 	info, err := os.Stat(w.path)
