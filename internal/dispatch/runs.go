@@ -13,8 +13,8 @@ const (
 	minTurns = 4
 	// A workflow with a backlog gets latestTurns more for the runs that fell due last, so that its burst does not hold up those.
 	latestTurns = 32
-	// readAhead is how long before its deadline a run is read, so that its turn can begin on time.
-	readAhead = time.Millisecond
+	// turnAhead is how long before its deadline a run is read. One that is alone also executes its turn then, so that its commit can begin on time.
+	turnAhead = time.Millisecond
 )
 
 // workflow is what the dispatcher knows of one workflow's due runs. The dispatcher's mutex guards it.
@@ -31,6 +31,13 @@ type workflow struct {
 // hasCapacity waits until half a quota is free, since each search has to pass the runs whose turns are under way.
 func (w *workflow) hasCapacity() bool { return w.turns <= w.quota/2 }
 
+func (d *Dispatcher) ahead() time.Duration {
+	if d.Manual {
+		return 0
+	}
+	return turnAhead
+}
+
 // expect notes that a run of a workflow falls due. It needs the mutex.
 func (d *Dispatcher) expect(name string, due int64) {
 	w := d.workflows[name]
@@ -43,10 +50,7 @@ func (d *Dispatcher) expect(name string, due int64) {
 
 // dispatchRuns starts a search for each workflow that needs one, and returns when the next will. It needs the mutex.
 func (d *Dispatcher) dispatchRuns(now int64) (next int64) {
-	var ahead int64
-	if !d.Manual {
-		ahead = readAhead.Microseconds()
-	}
+	ahead := d.ahead().Microseconds()
 	now += ahead
 	busy := 0
 	for name, w := range d.workflows {

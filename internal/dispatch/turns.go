@@ -24,8 +24,10 @@ type begunTurn struct {
 func (d *Dispatcher) startTurns(w *workflow, ids []int64) {
 	queue, workers := make(chan *run.Due, len(ids)), min(len(ids), run.WorkflowSlots())
 	for i, due := range d.Runs.ReadDue(ids) {
-		if due.Run != nil && !d.Manual {
-			realtime.SleepPrecisely(min(readAhead, time.Duration(due.Run.Due-d.store.Now())*time.Microsecond))
+		if len(ids) == 1 { // of several, each would hold a thread while its commit waits
+			due.Ahead = d.ahead()
+		} else if due.Run != nil {
+			realtime.SleepPrecisely(min(d.ahead(), time.Duration(due.Run.Due-d.store.Now())*time.Microsecond))
 		}
 		queue <- due
 		if i+1 < workers {

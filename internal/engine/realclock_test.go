@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/internal/realtime"
 	"github.com/bide/bide/internal/refusal"
 	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/internal/store/storetest"
@@ -61,6 +64,83 @@ func TestReadyWorkGoesOnWhenTheClockIsSetBack(t *testing.T) {
 		busy := w.launch("busy", fmt.Sprint(w.engine.Now().Add(-time.Minute).UnixMilli()))
 		skew.Add(-time.Hour.Microseconds())
 		w.equal(w.await(busy).Status, view.Succeeded)
+	})
+}
+
+// stopped is a store whose machine's clock stands still. It tells of each transaction.
+type stopped struct {
+	store.Backend
+	now   *atomic.Int64
+	began realtime.Wakeup
+}
+
+func (s stopped) Now() int64 { return s.now.Load() }
+
+func (s stopped) Begin(ctx context.Context, b store.Beginning) (store.Transaction, error) {
+	tx, err := s.Backend.Begin(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	s.began.Nudge()
+	return skewedTransaction{tx, s.Now()}, nil
+}
+
+func TestATurnThatExecutesAheadOfItsDeadlineIsNotStoredBeforeIt(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, place storetest.Place) {
+		w := newWorld(t, place, false)
+		w.save("main", "w: wait, with: {mode: event, eventKey: k, timeout: 1h}, next: {timed_out: l}\nl: log")
+		clock := stopped{now: new(atomic.Int64), began: realtime.NewWakeup()}
+		w.wrap = func(b store.Backend) store.Backend { clock.Backend = b; return clock }
+		// approach has the turn tried again and again, a microsecond before the deadline.
+		approach := func() (id string, deadline time.Time) {
+			id = w.launch("main", "")
+			deadline = *w.wait(id).DueAt
+			w.stop()
+			clock.now.Store(deadline.UnixMicro() - 1)
+			w.open()
+			for range 20 {
+				<-clock.began
+			}
+			w.equal(*w.wait(id).DueAt, deadline)
+			return id, deadline
+		}
+
+		signalled, _ := approach()
+		w.ok(second(w.engine.Signal(w.Context(), event("k", 1))))
+		w.equal(strings.Contains(string(w.await(signalled).Output), `"timed_out":false`), true)
+
+		expired, deadline := approach()
+		clock.now.Add(1)
+		ended := w.await(expired)
+		w.equal([]any{strings.Contains(string(ended.Output), `"timed_out":true`), *ended.EndedAt}, []any{true, deadline})
+	})
+}
+
+func TestASignalJustBeforeAScopesDeadlineWinsOverATurnThatWasReadEarlier(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, place storetest.Place) {
+		w := newWorld(t, place, false)
+		w.stop()
+		clock := stopped{now: new(atomic.Int64), began: realtime.NewWakeup()}
+		clock.now.Store(time.Now().UnixMicro())
+		w.wrap = func(b store.Backend) store.Backend { clock.Backend = b; return clock }
+		w.open()
+		w.save("main", `
+			a: attempt, with: {timeout: 1h}, next: {body: w, timed_out: m}
+			w: wait, with: {mode: event, eventKey: k}
+			m: meddler, with: {test: `+t.Name()+`}`)
+		id, woke := w.launch("main", ""), make(chan int, 1)
+		meddling.Store(t.Name(), sync.OnceFunc(func() {
+			n, _ := w.engine.Signal(w.Context(), event("k", 1))
+			clock.now.Add(1)
+			woke <- n
+		}))
+		clock.now.Add(time.Hour.Microseconds() - 1)
+		w.equal(<-woke, 1)
+		if output := string(w.await(id).Output); !strings.Contains(output, `"timed_out":false`) {
+			t.Errorf("the run ended with %s, and not with the signal", output)
+		}
 	})
 }
 

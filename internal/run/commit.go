@@ -7,7 +7,6 @@ import (
 
 	"github.com/bide/bide/internal/coord"
 	"github.com/bide/bide/internal/ids"
-	"github.com/bide/bide/internal/rawjson"
 	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/node"
 )
@@ -29,7 +28,7 @@ func (t *turn) seal() {
 	}
 	t.keepState()
 	t.sealHistory()
-	t.data = rawjson.Marshal(t.state)
+	t.data = t.state.encode()
 }
 
 // commit stores the turn and returns the run, unless what it acted on has changed since it was read.
@@ -37,6 +36,10 @@ func (t *turn) commit(tx *coord.Tx) (run *store.Run) {
 	if t.now > tx.Now+store.ClockJump {
 		return nil // the clock has been set back meanwhile
 	}
+	if t.early && t.now > tx.Now {
+		return nil // no wait ends before its time
+	}
+	t.committed = tx.Now
 	if tx.Store.Workflow(t.seen.Workflow).IsPaused() && t.steps > 0 {
 		return nil // only a start that has run no node may be stored
 	}
@@ -113,6 +116,9 @@ func (t *turn) overtaken(tx *coord.Tx, run *store.Run) bool {
 	if run.Pokes == t.seen.Pokes {
 		return false
 	}
+	if run.Due < t.seen.Due {
+		return true // what has come since goes first, such as a signal just before the deadline of the scope around its wait
+	}
 	// Nothing but a turn changes a branch that is not an open wait.
 	var waits []int64
 	for _, r := range t.touched {
@@ -175,7 +181,7 @@ func (t *turn) report() {
 	}
 	if observe := t.runner.ObserveWake; observe != nil {
 		for _, r := range t.expired {
-			observe(time.Duration(t.now-r.stored.Deadline) * time.Microsecond)
+			observe(time.Duration(max(t.now, t.committed)-r.stored.Deadline) * time.Microsecond)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/bide/bide/internal/clip"
 	"github.com/bide/bide/internal/coord"
 	"github.com/bide/bide/internal/ids"
+	"github.com/bide/bide/internal/realtime"
 	"github.com/bide/bide/internal/refusal"
 	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/node"
@@ -27,7 +28,10 @@ const (
 type Due struct {
 	ID int64
 	// Run is nil if it has yet to be read.
-	Run   *store.Run
+	Run *store.Run
+	// Ahead is how long before the run is due its turn may execute. The turn then takes
+	// that time for the present, and its commit waits for it.
+	Ahead time.Duration
 	state *runState
 	rows  []*store.Branch
 }
@@ -89,7 +93,7 @@ func (rn *Runner) BeginTurn(stopping context.Context, due *Due) Finish {
 		due.state, err = decodeState(due.Run)
 	}
 	switch {
-	case !store.Passed(due.Run.Due, rn.store.Now()):
+	case !store.Passed(due.Run.Due, rn.store.Now()+due.Ahead.Microseconds()):
 		return finished(nil, nil)
 	case err != nil:
 		return rn.failTurn(due.Run, err)
@@ -100,6 +104,9 @@ func (rn *Runner) BeginTurn(stopping context.Context, due *Due) Finish {
 	t, err := rn.executeTurn(stopping, due)
 	if err != nil {
 		return rn.failTurn(due.Run, err)
+	}
+	if t.early {
+		realtime.SleepPrecisely(min(due.Ahead, time.Duration(t.now-rn.store.Now())*time.Microsecond))
 	}
 	finish := rn.queueTurn(t)
 	if t.slots.large {
@@ -118,6 +125,9 @@ func (rn *Runner) executeTurn(stopping context.Context, due *Due) (*turn, error)
 	slots.due.release()
 	if err != nil {
 		return nil, err
+	}
+	if t.early = due.Ahead > 0 && t.now < due.Run.Due; t.early {
+		t.now = due.Run.Due
 	}
 	if due.rows == nil && due.small() {
 		if rows, more := t.read.Branches(due.ID, 0, smallRun); !more {
