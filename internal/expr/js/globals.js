@@ -30,7 +30,7 @@ function installGlobals() {
   for (const [name, value] of Object.entries(globals)) define(globalThis, name, value);
   for (const [name, pick] of Object.entries(luxonNames)) defineLazily(globalThis, name, () => pick(openLuxon()));
   // The engine makes a built-in function when it is first read. Every evaluation reads these.
-  void [Array.isArray, Number.isFinite, Object.hasOwn, Reflect.get, Array[Symbol.species], Object[Symbol.hasInstance]];
+  void [Array.isArray, Object.hasOwn, Reflect.get, Array[Symbol.species], Object[Symbol.hasInstance]];
 }
 
 const nothing = Object.freeze(Object.create(null));

@@ -4,6 +4,7 @@
 // Values cross between Go and JavaScript as JSON. Integers beyond 2^53 are BigInts here.
 
 const { parse, stringify, rawJSON, isRawJSON } = JSON;
+const isFiniteNumber = Number.isFinite;
 
 /** Set once the script has got a number with more digits than a double holds. */
 let hasRoundedNumbers = false;
@@ -97,7 +98,8 @@ function seeingBigInts(replacer) {
 
 /** Writes a result for the host; undefined is the empty text. @param {unknown} result */
 function encode(result) {
-  if (typeof result === "string" || typeof result === "boolean" || Number.isFinite(result)) return stringify(result);
+  if (typeof result === "boolean" || isFiniteNumber(result)) return `${result}`;
+  if (typeof result === "string") return stringify(result);
   if (typeof result === "function") throw "the result is a function; call it with ()";
   if (typeof result === "symbol") throw "the result is a symbol, which JSON cannot hold";
   return stringify(result, keepMeaning) ?? "";

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"strconv"
 	"strings"
 
 	qjs "modernc.org/libquickjs"
@@ -190,15 +189,14 @@ func (r *jsonReader) stringAt(start int, literal string) qjs.TJSValue {
 
 // scalar makes a number, a boolean or null.
 func (vm *VM) scalar(literal string) qjs.TJSValue {
-	const int32Digits = 9
+	if n, ok := smallNumber(literal); ok {
+		return qjs.XNewInt32(vm.tls, vm.context, n)
+	}
 	switch {
 	case literal == "null":
 		return vm.null
 	case literal == "true", literal == "false":
 		return vm.booleans[literal == "true"]
-	case len(literal) <= int32Digits && literal != "-0" && !strings.ContainsAny(literal, ".eE"):
-		n, _ := strconv.ParseInt(literal, 10, 32)
-		return qjs.XNewInt32(vm.tls, vm.context, int32(n))
 	case IsBigInt(literal):
 		if vm.stopIfInterrupted() {
 			return vm.exception
@@ -211,6 +209,21 @@ func (vm *VM) scalar(literal string) qjs.TJSValue {
 		return vm.call(vm.bigInt, vm.undefined, digits)
 	}
 	return vm.parse(literal)
+}
+
+// smallNumber reads an integer of up to nine digits, other than -0.
+func smallNumber(literal string) (n int32, ok bool) {
+	digits, negative := strings.CutPrefix(literal, "-")
+	for _, c := range []byte(digits) {
+		if c < '0' || c > '9' {
+			return 0, false
+		}
+		n = 10*n + int32(c-'0')
+	}
+	if negative {
+		n = -n
+	}
+	return n, len(digits) <= 9 && literal != "-0"
 }
 
 // parse uses the engine's parser.
