@@ -92,21 +92,32 @@ func (r *jsonReader) array() qjs.TJSValue {
 	return array
 }
 
+// object reads up to maxModelKeys members at a time, so that a wide object waits in the engine's memory, which has a limit.
 func (r *jsonReader) object() qjs.TJSValue {
 	vm, first := r.vm, len(r.members)
-	object, taken := vm.exception, 0
-	if r.readMembers() {
-		object, taken = r.build(r.members[first:])
+	object := qjs.XJS_NewObject(vm.tls, vm.context)
+	ok := object != vm.exception
+	r.i++
+	for whole := true; ok && r.next() != '}'; whole = false {
+		taken := 0
+		if ok = r.readMembers(); ok {
+			taken, ok = r.addMembers(object, r.members[first:], whole && r.next() == '}')
+		}
+		for _, m := range r.members[first+taken:] {
+			qjs.XFreeValue(vm.tls, vm.context, m.value)
+		}
+		r.members = r.members[:first]
 	}
-	for _, m := range r.members[first+taken:] {
-		qjs.XFreeValue(vm.tls, vm.context, m.value)
+	if !ok {
+		qjs.XFreeValue(vm.tls, vm.context, object)
+		return vm.exception
 	}
-	r.members = r.members[:first]
+	r.i++
 	return object
 }
 
 func (r *jsonReader) readMembers() (ok bool) {
-	for r.i++; r.next() != '}'; {
+	for n := 0; n < maxModelKeys && r.next() != '}'; n++ {
 		start := r.skipString()
 		key := r.text[start:r.i]
 		value := r.value()
@@ -115,36 +126,28 @@ func (r *jsonReader) readMembers() (ok bool) {
 		}
 		r.members = append(r.members, member{key, start, value})
 	}
-	r.i++
 	return true
 }
 
-// build also says how many of the values it has taken over, which is all of them unless it fails.
-func (r *jsonReader) build(members []member) (object qjs.TJSValue, taken int) {
-	vm := r.vm
-	object = qjs.XJS_NewObject(vm.tls, vm.context)
-	if object == vm.exception || len(members) == 0 {
-		return object, 0
-	}
-	fail := func(taken int) (qjs.TJSValue, int) {
-		qjs.XFreeValue(vm.tls, vm.context, object)
-		return vm.exception, taken
-	}
-	if model := r.models.find(members); model != nil {
-		if !model.fill(vm, object, members) {
-			return fail(0)
+// addMembers says how many of the values it has taken over, which is all of them unless it fails. whole is set if the object has no others.
+func (r *jsonReader) addMembers(object qjs.TJSValue, members []member, whole bool) (taken int, ok bool) {
+	if model := r.models.find(members); whole && model != nil {
+		if !model.fill(r.vm, object, members) {
+			return 0, false
 		}
-		return object, len(members)
+		return len(members), true
 	}
 	for i, m := range members {
 		if key := r.atom(m); key == qjs.MJS_ATOM_NULL {
-			return fail(i)
-		} else if !vm.define(object, key, m.value) {
-			return fail(i + 1)
+			return i, false
+		} else if !r.vm.define(object, key, m.value) {
+			return i + 1, false
 		}
 	}
-	r.models.add(vm, object, members)
-	return object, len(members)
+	if whole {
+		r.models.add(r.vm, object, members)
+	}
+	return len(members), true
 }
 
 // define takes over value, also if it fails.

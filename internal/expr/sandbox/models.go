@@ -15,6 +15,8 @@ type models struct {
 	added  int
 }
 
+const maxModelKeys = 64
+
 type model struct {
 	object qjs.TJSValue
 	keys   []string

@@ -148,6 +148,19 @@ func TestRecordsWithTheSameKeysAreIndependent(t *testing.T) {
 	}
 }
 
+func TestWideObjects(t *testing.T) {
+	vm, _ := start(t, jsonHost)
+	got, err := run(vm, `
+		const wide = (count) => Object.fromEntries(Array.from({length: count}, (_, i) => ["k" + i, i]));
+		const text = JSON.stringify([63, 64, 64, 65, 65, 64, 128, 128, 129, 1].map(wide));
+		// The values under a repeated key do not fit together.
+		const repeated = host.json("{" + '"a":{},'.repeat(1e6) + '"a":1}');
+		[JSON.stringify(host.json(text)) === text, JSON.stringify(repeated)].join()`)
+	if got != `true,{"a":1}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestJSONThatDoesNotFitLeavesNothingBehind(t *testing.T) {
 	vm, _ := start(t, jsonHost)
 	got, err := run(vm, `
