@@ -27,6 +27,10 @@ func (b *Bulk) SQL(from string, value func(i int) string) string {
 		return " " + keyword + " " + from
 	}
 	match := list(b.Key, 0, " AND ", func(name, value string) string { return b.Table + "." + name + " = " + value })
+	if from != "" {
+		// Only PostgreSQL gets here. For a join, it would read all of a table that was nearly empty when last analyzed.
+		match = fmt.Sprintf("%s.ctid = (SELECT ctid FROM %[1]s WHERE %s)", b.Table, match)
+	}
 	switch b.Verb {
 	case Delete:
 		return "DELETE FROM " + b.Table + source("USING") + " WHERE " + match

@@ -1,10 +1,14 @@
 package store_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/bide/bide/internal/store"
+	"github.com/bide/bide/internal/store/storetest"
 )
 
 func TestAnyNumberOfNewRunsIsStoredWhole(t *testing.T) {
@@ -62,4 +66,55 @@ func TestARunThatIsStoredAlreadyFailsItsWholeWrite(t *testing.T) {
 			t.Errorf("the write gave %v, and has to leave nothing", err)
 		}
 	})
+}
+
+// rowCounter notes, at each commit, how many rows of runs and branches PostgreSQL has lately read for it.
+type rowCounter struct {
+	store.Backend
+	rows *int64
+}
+
+func (c rowCounter) Begin(ctx context.Context, b store.Beginning) (store.Transaction, error) {
+	tx, err := c.Backend.Begin(ctx, b)
+	return rowCountingTransaction{tx, c.rows}, err
+}
+
+type rowCountingTransaction struct {
+	store.Transaction
+	rows *int64
+}
+
+func (t rowCountingTransaction) Commit(ctx context.Context) error {
+	const sql = `SELECT sum(seq_tup_read + idx_tup_fetch)::bigint FROM pg_stat_xact_user_tables WHERE relname IN ('runs', 'branches')`
+	return errors.Join(t.Query(ctx, sql, nil, func(row store.Row) error { return row.Scan(t.rows) }), t.Transaction.Commit(ctx))
+}
+
+func TestRowsAreFoundByTheirKeysInTablesThatWereAnalyzedWhenNearlyEmpty(t *testing.T) {
+	const stored = 500
+	var read int64
+	backend := rowCounter{storetest.Postgres(t).Open(t), &read}
+	s, err := store.New(t.Context(), backend, store.Config{Finish: func(*store.Tx) {}, Committed: func(*store.Tx, int, time.Duration) {}})
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+
+	for _, runs := range [][2]int64{{1, 1}, {2, stored}} { // the plans for the first are kept
+		must(t, s.Write(t.Context(), func(tx *store.Tx) error {
+			for id := runs[0]; id <= runs[1]; id++ {
+				waiter(tx, id)
+			}
+			return nil
+		}))
+		if runs[0] == 1 {
+			must(t, backend.Query(t.Context(), "ANALYZE", nil, nil))
+		}
+		last := store.BranchID{Run: runs[1], N: 1}
+		must(t, s.WriteWith(t.Context(), store.Footprint{Branches: []store.BranchID{last}}, func(tx *store.Tx) error {
+			tx.DeleteBranch(*tx.Branch(last))
+			tx.PutRun(tx.Run(last.Run))
+			return nil
+		}))
+	}
+	if read == 0 || read > stored/10 {
+		t.Errorf("%d rows were read to change one run of %d", read, stored)
+	}
 }

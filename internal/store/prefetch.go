@@ -65,18 +65,24 @@ func prefetchRows(rest string, tables ...string) prefetch {
 	})
 }
 
+// lookUp finds the rows that meet a condition by their index, for each row before it. For a plain join,
+// PostgreSQL would read all of a table that was nearly empty when last analyzed.
+func lookUp(table, alias, condition string) string {
+	return ` LATERAL (SELECT xmin, ctid, * FROM ` + table + ` WHERE ` + condition + ` OFFSET 0) AS ` + alias
+}
+
 var (
+	withRuns      = ` LEFT JOIN` + lookUp("runs", "r", `id = b.run`) + ` ON true`
 	stampsQuery   = prefetchRows(`id, version, pokes, due FROM runs WHERE id = ANY($1)`, "runs")
 	objectsQuery  = prefetchRows(`name, due, data FROM objects WHERE name = ANY($1)`, "objects")
 	branchesQuery = prefetchRows(waiterColumns+` FROM unnest($1::bigint[], $2::bigint[]) AS asked (run, n)
-		JOIN branches b ON b.run = asked.run AND b.n = asked.n LEFT JOIN runs r ON r.id = b.run`, "b", "r")
+		CROSS JOIN`+lookUp("branches", "b", `run = asked.run AND n = asked.n`)+withRuns, "b", "r")
 	listsQuery = prefetchRows(waiterColumns+` FROM unnest($1::bytea[]) AS asked (name)
-		CROSS JOIN LATERAL (SELECT xmin, ctid, * FROM branches WHERE line = asked.name ORDER BY pos LIMIT $2) AS b
-		LEFT JOIN runs r ON r.id = b.run`, "b", "r")
+		CROSS JOIN LATERAL (SELECT xmin, ctid, * FROM branches WHERE line = asked.name ORDER BY pos LIMIT $2) AS b`+withRuns, "b", "r")
 	latestSignalsQuery = prefetchRows(`asked.name, s.seq FROM unnest($1::bytea[]) AS asked (name) CROSS JOIN (VALUES (0), (1)) AS reaches (reach)
 		CROSS JOIN LATERAL (SELECT xmin, ctid, seq FROM signals WHERE name = asked.name AND reach = reaches.reach ORDER BY seq DESC LIMIT 1) AS s`, "s")
 	dedupesQuery = prefetchRows(`s.name, s.dedupe FROM unnest($1::bytea[], $2::bytea[]) AS asked (name, dedupe)
-		JOIN signals s ON s.name = asked.name AND s.dedupe = asked.dedupe`, "s")
+		CROSS JOIN`+lookUp("signals", "s", `name = asked.name AND dedupe = asked.dedupe`), "s")
 )
 
 // prefetchRead is one use of a prefetch, with the sum of the fingerprints that it has found.
