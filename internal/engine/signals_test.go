@@ -144,6 +144,14 @@ func TestSignals(t *testing.T) {
 			w.advance(day)
 			w.expect(id, `1h3m W.done {n:1}; 2h3m W.done {n:2}; 3h4m failed ErrTimeout at W`)
 		},
+		"a lookback finds a signal from before the start after one that was not kept": func(w *world) {
+			w.send(event("k", 1))
+			id := w.play(listener + ", next: B\nB: wait, with: {mode: event, eventKey: k, lookback: 1m}")
+			passing := event("k", 2)
+			passing.TTL = 0
+			w.send(passing)
+			w.expect(id, `0s W.done {n:2}; 0s B.done {n:1}; 0s succeeded {n:1}`)
+		},
 		"a signal goes with its ttl": func(w *world) {
 			id := w.play(lateListener)
 			w.send(node.Signal{Key: "k"})

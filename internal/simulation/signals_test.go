@@ -73,7 +73,11 @@ func (m *model) checkReceipt(v *visit, s sent, signals []sent) {
 		case other.exit.item.ID == s.id && v.enter.tick > s.to && v.enter.tick >= other.enter.tick:
 			m.errorf("%v got the signal %q, which its run had had at %v", v, s.id, other)
 		case other.end.tick < v.enter.tick:
-			if slices.ContainsFunc(signals, func(later sent) bool { return later.id == other.exit.item.ID && !later.one && later.from > s.to }) {
+			// A signal that is not kept moves no cursor, so a lookback after it still finds those from before the run's start.
+			lookedBack := v.pause > 0 && s.from <= v.run.start.tick
+			if slices.ContainsFunc(signals, func(later sent) bool {
+				return later.id == other.exit.item.ID && !later.one && later.from > s.to && (later.ttl > 0 || !lookedBack)
+			}) {
 				m.errorf("%v got the signal %q after a later one went to %v", v, s.id, other)
 			}
 		}
