@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -117,31 +116,53 @@ func TestATurnThatExecutesAheadOfItsDeadlineIsNotStoredBeforeIt(t *testing.T) {
 	})
 }
 
-func TestASignalJustBeforeAScopesDeadlineWinsOverATurnThatWasReadEarlier(t *testing.T) {
-	t.Parallel()
-	storetest.Each(t, func(t *testing.T, place storetest.Place) {
-		w := newWorld(t, place, false)
-		w.stop()
-		clock := stopped{now: new(atomic.Int64), began: realtime.NewWakeup()}
-		clock.now.Store(time.Now().UnixMicro())
-		w.wrap = func(b store.Backend) store.Backend { clock.Backend = b; return clock }
-		w.open()
-		w.save("main", `
-			a: attempt, with: {timeout: 1h}, next: {body: w, timed_out: m}
-			w: wait, with: {mode: event, eventKey: k}
-			m: meddler, with: {test: `+t.Name()+`}`)
-		id, woke := w.launch("main", ""), make(chan int, 1)
-		meddling.Store(t.Name(), sync.OnceFunc(func() {
-			n, _ := w.engine.Signal(w.Context(), event("k", 1))
-			clock.now.Add(1)
-			woke <- n
-		}))
-		clock.now.Add(time.Hour.Microseconds() - 1)
-		w.equal(<-woke, 1)
-		if output := string(w.await(id).Output); !strings.Contains(output, `"timed_out":false`) {
-			t.Errorf("the run ended with %s, and not with the signal", output)
+// afterRead calls a function once, when due runs' branches have been read.
+type afterRead struct {
+	store.Backend
+	do *atomic.Pointer[func()]
+}
+
+func (a afterRead) Query(ctx context.Context, sql string, args []any, each func(store.Row) error) error {
+	err := a.Backend.Query(ctx, sql, args, each)
+	if strings.Contains(sql, "FROM branches WHERE run = ANY") {
+		if do := a.do.Swap(nil); do != nil {
+			(*do)()
 		}
-	})
+	}
+	return err
+}
+
+func TestASignalBeforeAScopesDeadlineWinsOverATurnThatWasReadEarlier(t *testing.T) {
+	t.Parallel()
+	for name, beside := range map[string]string{"alone": "", "after a timer": ", t"} {
+		t.Run(name, func(t *testing.T) {
+			storetest.Each(t, func(t *testing.T, place storetest.Place) {
+				w := newWorld(t, place, false)
+				w.stop()
+				clock, hook := stopped{now: new(atomic.Int64), began: realtime.NewWakeup()}, new(atomic.Pointer[func()])
+				clock.now.Store(time.Now().UnixMicro())
+				w.wrap = func(b store.Backend) store.Backend { clock.Backend = b; return afterRead{clock, hook} }
+				w.open()
+				nodes := `
+					s: log, next: [a` + beside + `]
+					a: attempt, with: {timeout: 1h}, next: {body: w, timed_out: late}
+					w: wait, with: {mode: event, eventKey: k}
+					late: fail, with: {message: the signal was dropped}`
+				if beside != "" {
+					nodes += "\nt: wait, with: {duration: 3599999ms}"
+				}
+				w.save("main", nodes)
+				id, woke := w.launch("main", ""), make(chan int, 1)
+				hook.Store(new(func() {
+					n, _ := w.engine.Signal(w.Context(), event("k", 1))
+					clock.now.Add(1)
+					woke <- n
+				}))
+				clock.now.Add(time.Hour.Microseconds() - 1)
+				w.equal([]any{<-woke, w.await(id).Status}, []any{1, view.Succeeded})
+			})
+		})
+	}
 }
 
 func TestRollingUpgrade(t *testing.T) {

@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/bide/bide/internal/coord"
@@ -36,10 +37,12 @@ func (t *turn) commit(tx *coord.Tx) (run *store.Run) {
 	if t.now > tx.Now+store.ClockJump {
 		return nil // the clock has been set back meanwhile
 	}
-	if t.early && t.now > tx.Now {
+	if t.served = t.now; t.early {
+		t.served = tx.Now
+	}
+	if t.served < t.now {
 		return nil // no wait ends before its time
 	}
-	t.committed = tx.Now
 	if tx.Store.Workflow(t.seen.Workflow).IsPaused() && t.steps > 0 {
 		return nil // only a start that has run no node may be stored
 	}
@@ -116,8 +119,8 @@ func (t *turn) overtaken(tx *coord.Tx, run *store.Run) bool {
 	if run.Pokes == t.seen.Pokes {
 		return false
 	}
-	if run.Due < t.seen.Due {
-		return true // what has come since goes first, such as a signal just before the deadline of the scope around its wait
+	if t.missedInScope(tx.Store) {
+		return true
 	}
 	// Nothing but a turn changes a branch that is not an open wait.
 	var waits []int64
@@ -137,6 +140,25 @@ func (t *turn) overtaken(tx *coord.Tx, run *store.Run) bool {
 		}
 	}
 	return false
+}
+
+// missedInScope reports whether the turn has timed out a scope without seeing what came before the deadline, such as a signal.
+// Whatever comes later is due after that deadline, so the next turn does not miss anything.
+func (t *turn) missedInScope(tx *store.Tx) bool {
+	var deadline int64
+	for _, r := range t.touched {
+		if r.stored != nil && r.stored.State == store.Holding && store.Passed(r.stored.Deadline, t.now) {
+			deadline = max(deadline, r.stored.Deadline)
+		}
+	}
+	if deadline == 0 {
+		return false
+	}
+	rows, _ := tx.DueBranches(t.run, store.Sooner(deadline, t.unreadDue)-1, turnRows) // from unreadDue on, it knows that it has left some
+	return slices.ContainsFunc(rows, func(now *store.Branch) bool {
+		was := t.rows[now.N]
+		return was == nil || was.stored == nil || was.stored.Due != now.Due
+	})
 }
 
 // writeRows stores the rows that need no opening, and finds when the run is next due.
@@ -181,7 +203,7 @@ func (t *turn) report() {
 	}
 	if observe := t.runner.ObserveWake; observe != nil {
 		for _, r := range t.expired {
-			observe(time.Duration(max(t.now, t.committed)-r.stored.Deadline) * time.Microsecond)
+			observe(time.Duration(t.served-r.stored.Deadline) * time.Microsecond)
 		}
 	}
 }

@@ -138,7 +138,7 @@ func (w *recordWriter) takeValue(key string, v **value) {
 	w.end(isZero(&rest))
 }
 
-// isZero may take a record for filled that is only not blank, such as one with an empty list.
+// isZero compares bytes, so an empty list or padding may count as filled. That only costs the slower way.
 func isZero[T any](record *T) bool {
 	memory := unsafe.Slice((*byte)(unsafe.Pointer(record)), unsafe.Sizeof(*record)) //nolint:gosec // it is only read
 	return bytes.Count(memory, []byte{0}) == len(memory)

@@ -38,9 +38,9 @@ type turn struct {
 	seen  *store.Run
 	fresh bool
 	now   int64
-	// early is set if now had not come yet when it began, and committed is the time of its commit.
-	early     bool
-	committed int64
+	// early is set if now had not come yet when it began. served is now, or for such a turn the time of its transaction.
+	early  bool
+	served int64
 	// indexedLabels are those by which the run can be found so far.
 	indexedLabels map[string]string
 
