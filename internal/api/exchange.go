@@ -75,7 +75,7 @@ func (x *exchange) writeBy(deadline time.Time) {
 	}
 }
 
-// moveDeadline leaves a deadline that would hardly change, and reports whether it has moved it.
+// moveDeadline sets a deadline unless it would move by under 0.1 s, and reports whether it did.
 func moveDeadline(deadline *time.Time, to time.Time) bool {
 	if !to.IsZero() && to.Sub(*deadline).Abs() < time.Second/10 {
 		return false

@@ -97,9 +97,10 @@ func routeJSON[P, B, O any](s *Server, o operation, handle func(context.Context,
 	return entry
 }
 
-// routeBusy is [routeJSON] for the operations that carry nearly all of a server's load. huma still routes, authorizes and
+// routeDirect is [routeJSON] for the operations that carry nearly all of a server's load. huma still routes, authorizes and
 // documents them, but its reflection over parameters and replies would add a twentieth to their time.
-func routeBusy[P, B, O any](s *Server, o operation, params func(*http.Request) *P, handle func(context.Context, *P, *B) (*reply[O], error)) {
+// params has to read what the tags of P say.
+func routeDirect[P, B, O any](s *Server, o operation, params func(*http.Request) *P, handle func(context.Context, *P, *B) (*reply[O], error)) {
 	o.Middlewares = huma.Middlewares{func(request huma.Context, _ func(huma.Context)) {
 		r, w := humago.Unwrap(request)
 		var body B

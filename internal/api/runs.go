@@ -16,7 +16,7 @@ import (
 func (s *Server) runRoutes() {
 	start := op("startRun", "POST /workflows/{name}/runs", access.StartRuns, "Start a run")
 	start.DefaultStatus = http.StatusCreated
-	routeBusy(s, start, readStartParams, s.startRun)
+	routeDirect(s, start, readStartParams, s.startRun)
 	route(s, search("listRuns", "GET /runs", access.ReadRuns, "List runs, newest first"), s.listRuns)
 	route(s, op("getRun", "GET /runs/{id}", access.ReadRuns, "Read a run"), s.getRun)
 	route(s, op("listSteps", "GET /runs/{id}/steps", access.ReadRuns, "List a run's steps, oldest first"), s.listSteps)

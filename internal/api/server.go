@@ -6,7 +6,7 @@
 // none. Each side has its own [gate], so that a flood on one leaves the other
 // working.
 //
-// huma routes the API, reads its parameters and derives the OpenAPI document.
+// huma routes the API, reads its parameters (but see [routeDirect]) and derives the OpenAPI document.
 // Bodies are decoded here instead, in one pass that leaves items as raw JSON.
 // Those of webhooks and links are streamed, since they may be large files.
 // Every error is a [Problem].

@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Server) signalRoutes() {
-	routeBusy(s, op("sendSignal", "POST /signals", access.Send, "Send a signal"), noParams, s.sendSignal)
+	routeDirect(s, op("sendSignal", "POST /signals", access.Send, "Send a signal"), noParams, s.sendSignal)
 	route(s, search("listSignals", "GET /signals", access.Read, "List kept signals, newest first"), s.listSignals)
 	route(s, op("deleteSignal", "DELETE /signals/{id}", access.Operate, "Delete a kept signal, so that no further wait gets it"), s.deleteSignal)
 }

@@ -13,7 +13,8 @@ const (
 	minTurns = 4
 	// A workflow with a backlog gets latestTurns more for the runs that fell due last, so that its burst does not hold up those.
 	latestTurns = 32
-	// turnAhead is how long before its deadline a run is read. One that is alone also executes its turn then, so that its commit can begin on time.
+	// turnAhead is how long before its deadline a run is read. If the search finds
+	// no other, its turn also executes then, so that its commit can begin on time.
 	turnAhead = time.Millisecond
 )
 

@@ -120,8 +120,8 @@ func unflushed[T any](tx *Tx, read func(*Reader) T) T {
 // OnCommit runs f on the writer after the commit, before any write is answered.
 func (tx *Tx) OnCommit(f func()) { tx.onCommit = append(tx.onCommit, f) }
 
-// AfterAnswers runs f on the writer once the committed writes have been answered. A goroutine that
-// f starts is then the next on the writer's thread, and need not wait for another to wake up.
+// AfterAnswers runs f on the writer once the committed writes have been answered. The goroutine
+// that is started last then runs on the writer's thread when that is free, and need not wait for another to wake up.
 func (tx *Tx) AfterAnswers(f func()) { tx.afterAnswers = append(tx.afterAnswers, f) }
 
 // OnAbort runs f on the writer if the transaction is not known to have committed.

@@ -12,8 +12,10 @@ const (
 	idleYields = 3
 	yieldTime  = 2 * time.Millisecond
 	// After yielding for slowYield, as it does behind long scripts, the writer does not yield for yieldPause.
-	slowYield  = 15 * time.Millisecond
-	yieldPause = time.Second
+	// Less is too long for a write that has stayed alone.
+	slowYield     = 15 * time.Millisecond
+	slowLoneYield = 5 * time.Millisecond
+	yieldPause    = time.Second
 )
 
 // letGroupGrow lets the goroutines that are ready to run go first, if only a few writes have queued up.
@@ -24,14 +26,15 @@ func (s *Store) letGroupGrow() {
 	if s.backend.Peers() != nil || began.Before(s.noYieldBefore) {
 		return
 	}
-	for size, idle := s.queueLength(), 0; size < smallGroup && idle < idleYields && time.Since(began) < yieldTime; {
+	size := s.queueLength()
+	for idle := 0; size < smallGroup && idle < idleYields && time.Since(began) < yieldTime; {
 		runtime.Gosched()
 		idle++
 		if grown := s.queueLength(); grown > size {
 			size, idle = grown, 0
 		}
 	}
-	if time.Since(began) > slowYield {
+	if took := time.Since(began); took > slowYield || size == 1 && took > slowLoneYield {
 		s.noYieldBefore = time.Now().Add(yieldPause)
 	}
 }

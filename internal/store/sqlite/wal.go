@@ -19,10 +19,11 @@ type walFile struct {
 	transactions int
 }
 
-// lookEvery is the number of transactions for which the file's size is read once.
+// The file's size is read once in lookEvery transactions.
 const lookEvery = 8
 
-// grow doubles the file once SQLite has had to add to it. It must not be called during a write.
+// grow doubles the file once SQLite has had to add to it, and from a quarter of [walBytes] on gives it all of that.
+// It must not be called during a write.
 func (w *walFile) grow() {
 	if w.transactions++; w.size >= walBytes || w.transactions%lookEvery != 1 {
 		return
@@ -32,7 +33,7 @@ func (w *walFile) grow() {
 		return
 	}
 	if w.size = 2 * info.Size(); w.size > walBytes/2 {
-		w.size = max(walBytes, info.Size()) // at once, so that no later transaction has to look
+		w.size = max(walBytes, info.Size()) // after which no transaction has to look
 	}
 	if appendZeros(w.path, w.size-info.Size()) != nil {
 		w.size = walBytes // the disk is full or failing, which a write will report
