@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// maxTurns execute or await their commit at once: about one group being written while the next is made.
+	// maxTurns execute or await their commit at once: one full group being written while the next is made.
 	// They are shared equally among the busy workflows, but each gets at least minTurns.
-	maxTurns = 512
+	maxTurns = 1024
 	minTurns = 4
 	// A workflow with a backlog gets latestTurns more for the runs that fell due last, so that its burst does not hold up those.
 	latestTurns = 32
