@@ -33,7 +33,7 @@ func (s *runState) encode() []byte {
 
 // encode is [rawjson.Marshal].
 func (b *branch) encode() []byte {
-	if b.Item == nil || b.Wait == nil || !b.Rest.IsZero() {
+	if b.Item == nil || b.Wait == nil || b.Wait.Calling || !b.Rest.IsZero() {
 		return rawjson.Marshal(b)
 	}
 	w, rest, item, wait := newRecordWriter(b.Item.Value.inlineBytes()), *b, *b.Item, *b.Wait
