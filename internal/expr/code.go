@@ -66,7 +66,7 @@ func RunCode(ctx context.Context, source string, env *Env) (json.RawMessage, err
 func runCode(ctx context.Context, source, text string, env *Env) (json.RawMessage, error) {
 	program := text + "\n;typeof main === 'function' ? main : undefined"
 	e := &evaluation{script: &script{source: source, program: program, usesLuxon: mayUseLuxon(source)}, env: env}
-	return e.run(ctx, codeSlots, codeTime, "runCode")
+	return e.run(ctx, codeQueue, codeTime, "runCode")
 }
 
 // The limits of what one item's script logs.

@@ -51,7 +51,7 @@ func (e *expression) eval(env *Env, use use) (result, error) {
 		}
 	}
 	run := &evaluation{script: &e.script, env: env}
-	v, err := run.run(context.Background(), expressionSlots, expressionTime, "evaluate", use == asCondition)
+	v, err := run.run(context.Background(), expressionQueue, expressionTime, "evaluate", use == asCondition)
 	if err != nil {
 		return result{}, e.fail(err)
 	}

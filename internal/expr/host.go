@@ -49,12 +49,16 @@ func (m *vm) hostFunctions() map[string]sandbox.Function {
 // withEvaluation gives a function the running evaluation, for as long as its caller waits for it.
 func (m *vm) withEvaluation(function func(*evaluation, sandbox.Arguments) (any, error)) sandbox.Function {
 	return func(args sandbox.Arguments) (any, error) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.current == nil {
+		j := m.current
+		if j == nil {
 			return nil, context.Canceled
 		}
-		return function(m.current, args)
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if j.halted {
+			return nil, context.Canceled
+		}
+		return function(j.evaluation, args)
 	}
 }
 

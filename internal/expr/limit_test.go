@@ -29,7 +29,7 @@ func TestWaitingIsNotCountedAsWork(t *testing.T) {
 		return "late", true
 	}}
 	e := &evaluation{script: &script{program: program("secrets.SLOW + '!'")}, env: env}
-	if got, err := e.run(t.Context(), expressionSlots, limit, "evaluate"); string(got) != `"late!"` {
+	if got, err := e.run(t.Context(), expressionQueue, limit, "evaluate"); string(got) != `"late!"` {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

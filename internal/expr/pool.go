@@ -10,8 +10,8 @@ import (
 var maxVMs = max(8, 2*runtime.GOMAXPROCS(0))
 
 var (
-	expressionSlots = newSlots(maxVMs)
-	codeSlots       = newSlots(maxVMs)
+	expressionQueue = newQueue(maxVMs)
+	codeQueue       = newQueue(maxVMs)
 	vms             pool
 )
 

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -64,88 +62,18 @@ type evaluation struct {
 	failure error
 }
 
-type outcome struct {
-	text string
-	err  error
-	// crashed is set if the VM must not be used again.
-	crashed bool
-}
-
 // run calls one of the functions that js/ exports, and returns the JSON that it gives, or nil for undefined.
-//
-// The script has a goroutine of its own, so that the caller is free at the limit even if the script
-// is inside a built-in function that does not look for interrupts.
-func (e *evaluation) run(ctx context.Context, slots *slots, limit time.Duration, function string, args ...any) (json.RawMessage, error) {
-	workflow := e.env.Workflow
-	if err := slots.acquire(ctx, workflow); err != nil {
-		return nil, err
-	}
-	defer slots.release(workflow)
-	if err := abandoned.admit(workflow, e.source); err != nil {
-		return nil, err
-	}
-	m, err := vms.take(e.usesLuxon)
-	if err != nil {
-		return nil, err
-	}
-
-	m.current = e
-	done := make(chan outcome, 1)
-	var meter cpuMeter
-	go func() {
-		growStack(false)
-		meter.start()
-		o := m.execute(function, args)
-		meter.stop()
-		done <- o
-	}()
-
-	o, finished := await(ctx, limit, meter.lap, done)
+func (e *evaluation) run(ctx context.Context, q *queue, limit time.Duration, function string, args ...any) (json.RawMessage, error) {
+	j := &job{evaluation: e, workflow: e.env.Workflow, function: function, args: args, done: make(chan outcome, 1)}
+	t := &task{workflow: j.workflow, run: j.run}
+	q.add(t)
+	o, finished := await(ctx, limit, j.meter.lap, j.done)
 	if !finished {
-		m.halt()
-		abandoned.add(workflow, e.source, 1)
-		go func() {
-			<-done
-			m.js.Close()
-			abandoned.add(workflow, e.source, -1)
-		}()
+		j.halt()
+		q.remove(t)
 		return nil, o.err
 	}
-	m.current = nil
-	if o.crashed {
-		m.js.Close()
-	} else {
-		vms.put(m)
-	}
 	return e.result(o)
-}
-
-// growStack gives a new goroutine the stack that the engine needs in one step. Growing it frame by frame,
-// with a copy each time, costs a short script a tenth of its time. The frame is reserved on entry, so it need not be used.
-//
-//go:noinline
-func growStack(useFrame bool) {
-	if useFrame {
-		var frame [40 << 10]byte
-		runtime.KeepAlive(&frame)
-	}
-}
-
-func (m *vm) execute(function string, args []any) (o outcome) {
-	// A fault in the engine must fail this script alone.
-	debug.SetPanicOnFault(true)
-	defer func() {
-		if p := recover(); p != nil {
-			o = outcome{err: fmt.Errorf("the JavaScript engine failed: %v", p), crashed: true}
-		}
-	}()
-
-	result, err := m.js.Call(m.exports, function, args...)
-	if err != nil {
-		return outcome{err: err}
-	}
-	o.text, o.err = result.Text()
-	return o
 }
 
 func (e *evaluation) result(o outcome) (json.RawMessage, error) {

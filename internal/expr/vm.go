@@ -57,11 +57,8 @@ type vm struct {
 	exports sandbox.Value
 	// The state with Luxon is kept apart, as it takes longer to restore. It is made when first needed.
 	fresh, freshWithLuxon *sandbox.Snapshot
-
-	// mu keeps halt apart from the script's calls into Go.
-	mu sync.Mutex
-	// current is nil unless a caller is waiting for a script.
-	current *evaluation
+	// current is nil unless a user's script is running.
+	current *job
 }
 
 func newVM() (*vm, error) {
@@ -105,12 +102,4 @@ func (m *vm) reset(withLuxon bool) (err error) {
 	}
 	m.freshWithLuxon, err = m.js.Save()
 	return err
-}
-
-// halt stops the running script and cuts it off from its Env.
-func (m *vm) halt() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.current = nil
-	m.js.Interrupt()
 }

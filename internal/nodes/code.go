@@ -13,9 +13,6 @@ type codeFields struct {
 	Inputs node.Item `json:"inputs" doc:"The argument of main; the item by default."`
 }
 
-// codeWidth is how many of a workflow's items share the commits around their scripts. Package expr bounds how many run at once.
-const codeWidth = 32
-
 func codeNode() *node.Type {
 	return node.Define(node.Def[codeFields]{
 		Type: "code", Version: 1, Group: groupData,
@@ -36,7 +33,7 @@ func codeNode() *node.Type {
 			}
 		},
 		Run: func(c *node.Context, _ *codeFields) (node.Result, error) {
-			return node.Wait{For: node.Request{Call: &node.Call{Lane: "code:" + c.Workflow, Width: codeWidth}}}, nil
+			return node.Wait{For: node.Request{Call: &node.Call{Lane: "code:" + c.Workflow}}}, nil
 		},
 		Call: func(ctx context.Context, c *node.Context, f *codeFields) (node.Item, error) {
 			env := &expr.Env{

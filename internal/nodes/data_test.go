@@ -23,7 +23,7 @@ func TestDataNodes(t *testing.T) {
 		{node: `log: {}`, want: leaves(node.Done, order)},
 		{node: `log: {message: "{{ rows }}"}`, want: node.Emit{Output: node.Done, Items: passed, Log: "[1,2,3]"}},
 		{node: `answer: {value: "{{ id }}"}`, want: node.Emit{Output: node.Done, Items: itemList(`[{"answer":7}]`), Answer: node.Item(`7`)}},
-		{node: `code: {source: "function main() {}"}`, want: asks(node.Request{Call: &node.Call{Lane: "code:shop", Width: 32}})},
+		{node: `code: {source: "function main() {}"}`, want: asks(node.Request{Call: &node.Call{Lane: "code:shop"}})},
 	})
 }
 
