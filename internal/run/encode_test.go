@@ -2,13 +2,13 @@ package run
 
 import (
 	"bytes"
-	"flag"
 	"reflect"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/bide/bide/internal/rawjson"
+	"github.com/bide/bide/internal/seeded"
 	"github.com/bide/bide/node"
 )
 
@@ -16,7 +16,7 @@ import (
 func fillSome(t *rapid.T, v reflect.Value) {
 	switch {
 	case v.Type() == reflect.TypeFor[node.Item]():
-		v.SetBytes([]byte(rapid.SampledFrom([]string{``, `null`, `{"a":[1e400,"<\ud800 \"b"]}`, "{ \"a\" :\n1 }"}).Draw(t, "item")))
+		v.SetBytes(rapid.SampledFrom([][]byte{nil, []byte(`null`), []byte(`{"a":[1e400,"<\ud800 \"b"]}`), []byte("{ \"a\" :\n1 }")}).Draw(t, "item"))
 	case v.CanInt():
 		v.SetInt(rapid.Int64().Draw(t, "number"))
 	case v.CanUint():
@@ -46,24 +46,37 @@ func fillSome(t *rapid.T, v reflect.Value) {
 	}
 }
 
-func TestRecordsAreEncodedAsByReflection(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
+// wantAsByReflection checks that encoded reads back as record does when it is written by reflection.
+func wantAsByReflection[T any](t *rapid.T, encoded []byte, record *T) {
+	got, err := decode[T]("a record", encoded)
+	want, _ := decode[T]("a record", rawjson.Marshal(record))
+	if err != nil || !bytes.Equal(rawjson.Marshal(got), rawjson.Marshal(want)) {
+		t.Fatalf("got %s, want %s: %v", encoded, rawjson.Marshal(record), err)
 	}
-	rapid.Check(t, func(t *rapid.T) {
+}
+
+func TestRecordsAreEncodedAsByReflection(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		for range 20 {
-			state := &runState{Last: 1, Live: 1, Branches: 2, Calls: 1, Input: &value{Blob: 1, Size: 2000}, Steps: 3, HistoryBytes: 9, By: "ana", Output: node.Item(`1`)}
+			state := &runState{
+				Last: 1, Live: 1, Branches: 2, Calls: 1, Input: &value{Blob: 1, Size: 2000}, Steps: 3, HistoryBytes: 9, By: "ana",
+				Output: node.Item(`1`), Refs: []int64{1, 2},
+			}
 			b := &branch{
 				nodeRef: at("Wait"), Stage: working, Since: 7, Item: &entry{Value: &value{Inline: node.Item(`{}`)}, Fork: 1 << 63},
-				Wait: &waiting{Opened: 8, Resumable: true, Cancellable: true, Link: true, Nonce: 5},
+				progress: progress{Keyed: true, First: &firstTry{At: 4, Number: 6}}, Refs: []int64{3},
+				Wait: &waiting{Opened: 8, Calling: true, Resumable: true, Cancellable: true, Link: true, Nonce: 5},
 			}
-			changed := rapid.SampledFrom([]any{state, state.Input, b, b.Item, b.Wait}).Draw(t, "part")
+			h := &history{steps: []step{{Node: "Wait", Output: "done", At: 2, Took: 1, Items: []node.Item{node.Item(`[]`), nil}, Cut: 3, Message: "{"}, {}}}
+			changed := rapid.SampledFrom([]any{state, state.Input, b, b.Item, b.First, b.Wait, &h.steps[0]}).Draw(t, "part")
 			fillSome(t, reflect.ValueOf(changed).Elem())
-			for _, record := range []interface{ encode() []byte }{state, b, &runState{}, &branch{Item: &entry{}, Wait: &waiting{}}} {
-				if got, want := record.encode(), rawjson.Marshal(record); !bytes.Equal(got, want) {
-					t.Fatalf("got %s, want %s", got, want)
-				}
+			for _, state := range []*runState{state, {}} {
+				wantAsByReflection(t, state.encode(), state)
 			}
+			for _, b := range []*branch{b, {}, {Item: &entry{}, Wait: &waiting{}}} {
+				wantAsByReflection(t, b.encode(), b)
+			}
+			wantAsByReflection(t, h.encode(), &h.steps)
 		}
 	})
 }

@@ -25,9 +25,9 @@ const (
 
 // step is a stored [view.Step].
 type step struct {
-	Node   string `json:"n"`
-	Output string `json:"o"`
-	At     int64  `json:"t"`
+	Node   string `json:"n,omitempty"`
+	Output string `json:"o,omitempty"`
+	At     int64  `json:"t,omitempty"`
 	// Took is how long before At the batch arrived.
 	Took    int64       `json:"d,omitempty"`
 	Items   []node.Item `json:"i,omitempty"`
@@ -98,7 +98,7 @@ func (t *turn) sealHistory() {
 	if len(h.steps) == 0 {
 		return
 	}
-	h.row = store.Steps{First: state.Steps + 1, Last: state.Steps + int64(len(h.steps)), Data: rawjson.Marshal(h.steps)}
+	h.row = store.Steps{First: state.Steps + 1, Last: state.Steps + int64(len(h.steps)), Data: h.encode()}
 	// The cut ends among the rows that are stored already.
 	upTo := state.Steps - latestSteps
 	h.cut = upTo >= max(state.Cut, firstSteps)+cutEvery

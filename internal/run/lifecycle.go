@@ -6,7 +6,6 @@ import (
 	"github.com/bide/bide/flow"
 	"github.com/bide/bide/internal/coord"
 	"github.com/bide/bide/internal/ids"
-	"github.com/bide/bide/internal/rawjson"
 	"github.com/bide/bide/internal/refusal"
 	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/node"
@@ -45,7 +44,7 @@ func (lc Lifecycle) Launch(tx *coord.Tx, l coord.Launch) (int64, error) {
 	}}
 	row := &store.Branch{BranchID: store.BranchID{Run: run.ID, N: 1}, State: store.Ready, Due: tx.Now, Data: values.encodeBranch(first)}
 	values.keepState()
-	run.Data = rawjson.Marshal(values.state)
+	run.Data = values.state.encode()
 	tx.Store.InsertRun(run)
 	tx.Store.IndexLabels(run, nil, l.Labels)
 	if l.Parent.Run != 0 {

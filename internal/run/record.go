@@ -154,9 +154,9 @@ type progress struct {
 
 // firstTry is what lets a call be repeated with the same body.
 type firstTry struct {
-	At int64 `json:"t"`
+	At int64 `json:"t,omitempty"`
 	// Number tells it from the run's other first tries.
-	Number int64 `json:"n"`
+	Number int64 `json:"n,omitempty"`
 	// Cache is nil if it was the workflow's own.
 	Cache *value `json:"cache,omitempty"`
 }

@@ -2,7 +2,6 @@ package run
 
 import (
 	"github.com/bide/bide/internal/coord"
-	"github.com/bide/bide/internal/rawjson"
 	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/node"
 )
@@ -36,7 +35,7 @@ func (f *finalizer) withdrawn(row *store.Branch) bool {
 }
 
 func (f *finalizer) put(row *store.Branch, b *branch) {
-	row.Data = rawjson.Marshal(b)
+	row.Data = b.encode()
 	f.tx.Store.PutBranch(row)
 }
 
@@ -131,7 +130,7 @@ func (f *finalizer) keepBack(row *store.Branch) {
 	if b, _ := decodeBranch(row); b.Wait != nil && b.Wait.Calling {
 		b.Wait.Calling = false // so that the run does not count as running meanwhile
 		f.state.Calls--
-		row.Data = rawjson.Marshal(b)
+		row.Data = b.encode()
 	}
 	f.tx.Store.PutBranch(row)
 }
@@ -166,7 +165,7 @@ func (f *finalizer) awaitLock(row *store.Branch, b *branch) {
 	f.state.Branches++
 	wait := &store.Branch{
 		BranchID: store.BranchID{Run: f.run.ID, N: f.state.Last}, Parent: row.Parent, Bound: row.Bound, State: store.Open, Kind: kindLock,
-		Data: rawjson.Marshal(branch{nodeRef: b.nodeRef, Since: f.tx.Now, Wait: &waiting{Relock: row.N}}),
+		Data: (&branch{nodeRef: b.nodeRef, Since: f.tx.Now, Wait: &waiting{Relock: row.N}}).encode(),
 	}
 	f.tx.Open(wait, coord.Ask{Request: node.Request{Acquire: &node.Acquire{Key: b.Scope.Lock, Limit: max(b.Scope.LockLimit, 1)}}})
 }

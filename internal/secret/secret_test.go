@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bide/bide/internal/secret"
+	"github.com/bide/bide/internal/seeded"
 )
 
 func having(value string) *secret.Use {
@@ -104,7 +105,7 @@ func TestMaskJSON(t *testing.T) {
 }
 
 func TestEverySpellingIsMasked(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		value := "S" + rapid.String().Draw(t, "secret") + "E"
 		unquote := func(s string) string { return s[1 : len(s)-1] }
 		inJSON := func(s string) string {

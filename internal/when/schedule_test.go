@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/bide/bide/internal/seeded"
 	"github.com/bide/bide/internal/when"
 )
 
@@ -122,7 +123,7 @@ func TestLastTickAfterAYearAway(t *testing.T) {
 }
 
 func TestLastAgreesWithSteppingThroughTicks(t *testing.T) {
-	checkSeeded(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		start := nearClockChange(t, rt)
 		line := rapid.SampledFrom([]string{"*/20 * * * *", "@hourly", "@daily", "*/15 1-3 * * *", "30 2,23 * * *"}).Draw(rt, "cron")
 		schedule, err := when.NewSchedule(line, 0, start.Location())

@@ -1,7 +1,6 @@
 package when_test
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/bide/bide/internal/seeded"
 	"github.com/bide/bide/internal/when"
 )
 
@@ -22,17 +22,6 @@ func window(t testing.TB, hours when.Hours) *when.Window {
 		t.Fatal(err)
 	}
 	return w
-}
-
-// checkSeeded runs a property with a fixed seed, unless -rapid.seed names another.
-func checkSeeded(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
-	rapid.Check(t, property)
 }
 
 // nearClockChange draws a zone and a whole minute shortly before or after its clocks change.
@@ -95,7 +84,7 @@ func TestBadWindows(t *testing.T) {
 }
 
 func TestWindowsAgreeWithCountingMinutes(t *testing.T) {
-	checkSeeded(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		start := nearClockChange(t, rt)
 		names := []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 		closed := rapid.SliceOfN(rapid.SampledFrom(names), 0, 4).Draw(rt, "closed")
