@@ -59,7 +59,7 @@ func (tx *Tx) awaitSlot(b *store.Branch, ask Ask) {
 
 // LeaseCalls makes a lane's first calls a server's in-flight calls, and says whether more may wait.
 func (tx *Tx) LeaseCalls(lane, server string, limit int) (leased []*store.Branch, more bool) {
-	rows, more := tx.Store.Waiters(lane, store.Front, limit)
+	rows, more := tx.Store.FirstWaiters(lane, limit)
 	for _, b := range rows {
 		if !tx.receptive(b, tx.Now) {
 			tx.unlink(b)

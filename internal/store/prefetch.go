@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -246,36 +245,4 @@ func (k *known) forget(changed []BranchID, lists map[string][]BranchID) {
 	for list := range lists {
 		delete(k.lists, list)
 	}
-}
-
-// knownWaiters answers [Tx.Waiters] from what was read ahead and the transaction's own changes, if those are enough.
-func (tx *Tx) knownWaiters(list string, after int64, limit int) (rows []*Branch, more, ok bool) {
-	stored, ok := tx.known.lists[list]
-	if !ok {
-		return nil, false, false
-	}
-	// Beyond the last that was read, there may be others.
-	complete, end := len(stored) < prefetchedWaiters, int64(Front)
-	for _, b := range stored {
-		end = max(end, b.Pos)
-	}
-	take := func(b *Branch) {
-		if b != nil && b.WaitList == list && b.Pos > after && (complete || b.Pos <= end) {
-			rows = append(rows, new(*b))
-		}
-	}
-	for _, b := range stored {
-		if _, changed := tx.branches[b.BranchID]; !changed {
-			take(b)
-		}
-	}
-	for _, id := range tx.waitLists[list] {
-		take(tx.branches[id])
-	}
-	slices.SortFunc(rows, func(a, b *Branch) int { return cmp.Compare(a.Pos, b.Pos) })
-	rows = slices.CompactFunc(rows, func(a, b *Branch) bool { return a.BranchID == b.BranchID })
-	if len(rows) >= limit {
-		return rows[:limit], true, true
-	}
-	return rows, false, complete
 }

@@ -1,5 +1,10 @@
 package store
 
+import (
+	"cmp"
+	"slices"
+)
+
 // waiter is a branch on a wait list with its run, which is nearly always needed next. A worker's has none.
 type waiter struct {
 	Branch
@@ -29,6 +34,23 @@ func (tx *Tx) Waiters(list string, after int64, limit int) (rows []*Branch, more
 	if len(tx.waitLists[list]) > 0 {
 		tx.flushBranches()
 	}
+	return tx.storedWaiters(list, after, limit)
+}
+
+// FirstWaiters is [Tx.Waiters] from the front, for a caller that reads the list once and changes what it gets.
+// A branch that has only just joined is then not written twice.
+func (tx *Tx) FirstWaiters(list string, limit int) (rows []*Branch, more bool) {
+	if _, known := tx.known.lists[list]; !known && len(tx.waitLists[list]) > 0 {
+		stored, more := tx.storedWaiters(list, Front, limit)
+		if rows, more, ok := tx.withOwnChanges(stored, !more, list, Front, limit); ok {
+			return rows, more
+		}
+	}
+	return tx.Waiters(list, Front, limit)
+}
+
+// storedWaiters does not see the branches that the transaction has yet to write out.
+func (tx *Tx) storedWaiters(list string, after int64, limit int) (rows []*Branch, more bool) {
 	for _, l := range unflushed(tx, func(r *Reader) (found []*waiter) {
 		found, more = page[waiter](r, pageBytes, waitersQuery, key(list), after, int64(limit))
 		return found
@@ -39,6 +61,42 @@ func (tx *Tx) Waiters(list string, after int64, limit int) (rows []*Branch, more
 		}
 	}
 	return rows, more || len(rows) == limit
+}
+
+// knownWaiters answers [Tx.Waiters] from what was read ahead and the transaction's own changes, if those are enough.
+func (tx *Tx) knownWaiters(list string, after int64, limit int) (rows []*Branch, more, ok bool) {
+	stored, ok := tx.known.lists[list]
+	if !ok {
+		return nil, false, false
+	}
+	return tx.withOwnChanges(stored, len(stored) < prefetchedWaiters, list, after, limit)
+}
+
+// withOwnChanges answers [Tx.Waiters] from the first stored branches of a list, which are all of them if it is complete.
+func (tx *Tx) withOwnChanges(stored []*Branch, complete bool, list string, after int64, limit int) (rows []*Branch, more, ok bool) {
+	end := int64(Front)
+	for _, b := range stored {
+		end = max(end, b.Pos)
+	}
+	take := func(b *Branch) {
+		if b != nil && b.WaitList == list && b.Pos > after && (complete || b.Pos <= end) {
+			rows = append(rows, new(*b))
+		}
+	}
+	for _, b := range stored {
+		if _, changed := tx.branches[b.BranchID]; !changed {
+			take(b)
+		}
+	}
+	for _, id := range tx.waitLists[list] {
+		take(tx.branches[id])
+	}
+	slices.SortFunc(rows, func(a, b *Branch) int { return cmp.Compare(a.Pos, b.Pos) })
+	rows = slices.CompactFunc(rows, func(a, b *Branch) bool { return a.BranchID == b.BranchID })
+	if len(rows) >= limit {
+		return rows[:limit], true, true
+	}
+	return rows, false, complete
 }
 
 // FirstWaiter returns the first branch on a wait list after a position, or nil.

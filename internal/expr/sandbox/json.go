@@ -131,11 +131,13 @@ func (r *jsonReader) readMembers() (ok bool) {
 
 // addMembers says how many of the values it has taken over, which is all of them unless it fails. whole is set if the object has no others.
 func (r *jsonReader) addMembers(object qjs.TJSValue, members []member, whole bool) (taken int, ok bool) {
-	if model := r.models.find(members); whole && model != nil {
-		if !model.fill(r.vm, object, members) {
-			return 0, false
+	if whole {
+		if model := r.models.find(members); model != nil {
+			if !model.fill(r.vm, object, members) {
+				return 0, false
+			}
+			return len(members), true
 		}
-		return len(members), true
 	}
 	for i, m := range members {
 		if key := r.atom(m); key == qjs.MJS_ATOM_NULL {
