@@ -32,6 +32,17 @@ func TestAnItemsFieldWinsOverANewName(t *testing.T) {
 	checkWith(t, expr.URL, env, map[string]string{"{{ $env.API ?? 'https://own.test' }}": `"https://own.test"`})
 }
 
+func TestABareNameFollowsTheItemAndCannotBeAssignedTo(t *testing.T) {
+	check(t, expr.Text, map[string]string{
+		"{{ [1, 2].map(i => i * n + n) }}":         `[6,9]`,
+		"{{ [n, item.n = 4, n] }}":                 `[3,4,4]`,
+		"{{ [typeof late, item.late = 1, late] }}": `["undefined",1,1]`,
+		"{{ n = 4 }}":    "!TypeError",
+		"{{ item = 4 }}": "!TypeError",
+	})
+	checkWith(t, expr.Text, &expr.Env{Item: []byte(`{"__proto__":1,"toString":2}`)}, map[string]string{"{{ __proto__ + toString }}": `3`})
+}
+
 func TestTheRunsInputIsReadOnlyWhenAskedFor(t *testing.T) {
 	env := &expr.Env{RunID: "r1"}
 	checkWith(t, expr.Text, env, map[string]string{"{{ $run.input }}": ``, "{{ $run.input?.id ?? 0 }}": `0`, "{{ $run.input.id }}": "!TypeError"})

@@ -31,26 +31,35 @@ function readRun() {
   return run;
 }
 
-/** The names that only expressions have. @type {Record<string, unknown>} */
-const ownNames = Object.assign(Object.create(null), { $: outputOf, secrets: readOnDemand("secrets") });
-for (const name of ["item", "variables", "cache", "$loop"]) defineLazily(ownNames, name, () => decode(host.read(name)));
-defineLazily(ownNames, "$run", readRun);
+/**
+ * Has the names that only expressions have, and the item's fields that have been asked for. The others are left to
+ * its prototype, a proxy, which takes several times as long.
+ * @type {Record<string, unknown>}
+ */
+const scope = Object.create(new Proxy(nothing, { has: (_, name) => addField(String(name)) }), {
+  [Symbol.unscopables]: { value: undefined },
+  $: { value: outputOf },
+  secrets: { value: readOnDemand("secrets") },
+});
 
-/** @param {string} name */
-function isField(name) {
-  if (host.isTaken(name)) return false;
-  const { item } = ownNames;
-  if (typeof item !== "object" || item === null || Array.isArray(item)) return false;
-  return Object.hasOwn(item, name) || (name === "base64" && Reflect.get(item, name) !== undefined);
+/** @param {string} name @param {() => unknown} load */
+function addReadOnly(name, load) {
+  defineLazily(scope, name, load);
+  Object.defineProperty(scope, name, { set: undefined });
 }
 
-const scope = new Proxy(nothing, {
-  has: (_, name) => name in ownNames || isField(String(name)),
-  get(_, name) {
-    if (typeof name !== "string") return undefined;
-    return name in ownNames ? ownNames[name] : Reflect.get(/** @type {object} */ (ownNames.item), name);
-  },
-});
+for (const name of ["item", "variables", "cache", "$loop"]) addReadOnly(name, () => decode(host.read(name)));
+addReadOnly("$run", readRun);
+
+/** Says whether a name is one of the item's fields. @param {string} name */
+function addField(name) {
+  if (host.isTaken(name)) return false;
+  const item = /** @type {Record<string, unknown>} */ (scope.item);
+  if (typeof item !== "object" || item === null || Array.isArray(item)) return false;
+  if (!Object.hasOwn(item, name) && (name !== "base64" || item.base64 === undefined)) return false;
+  Object.defineProperty(scope, name, { get: () => item[name] });
+  return true;
+}
 
 /** @param {boolean} asCondition */
 function evaluate(asCondition) {
