@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,42 +35,50 @@ func (s stuckRuns) BeginTurn(stopping context.Context, due *run.Due) run.Finish 
 	}
 }
 
-func TestARunInTheMiddleOfAnotherWorkflowsBacklogGetsItsTurn(t *testing.T) {
-	const backlog, wanted = 5000, 2500
-	storetest.Each(t, func(t *testing.T, place storetest.Place) {
-		clock := &store.Clock{}
-		clock.Store(backlog)
-		s, err := store.New(t.Context(), place.Open(t), store.Config{
-			Manual: clock, Finish: func(*store.Tx) {}, Committed: func(*store.Tx, int, time.Duration) {},
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer func() { _ = s.Close() }()
-		err = s.Write(t.Context(), func(tx *store.Tx) error {
-			tx.PutWorkflow(store.Workflow{Name: "busy"})
-			tx.PutWorkflow(store.Workflow{Name: "other"})
-			for id := int64(1); id <= backlog; id++ {
-				r := &store.Run{ID: id, Workflow: "busy", Due: id, Data: []byte("{}")}
-				if id == wanted {
-					r.Workflow = "other"
-				}
-				tx.InsertRun(r)
-			}
-			return nil
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
+const backlog = 5000
 
-		stopping, stop := context.WithTimeout(t.Context(), time.Minute)
+// dispatchBacklog stores due runs of the workflow "busy", of which one may belong to "other", and dispatches them for a minute at most.
+func dispatchBacklog(t *testing.T, place storetest.Place, other int64, runs dispatch.Runs) (stopping context.Context) {
+	clock := &store.Clock{}
+	clock.Store(backlog)
+	s, err := store.New(t.Context(), place.Open(t), store.Config{
+		Manual: clock, Finish: func(*store.Tx) {}, Committed: func(*store.Tx, int, time.Duration) {},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	err = s.Write(t.Context(), func(tx *store.Tx) error {
+		tx.PutWorkflow(store.Workflow{Name: "busy"})
+		tx.PutWorkflow(store.Workflow{Name: "other"})
+		for id := int64(1); id <= backlog; id++ {
+			r := &store.Run{ID: id, Workflow: "busy", Due: id, Data: []byte("{}")}
+			if id == other {
+				r.Workflow = "other"
+			}
+			tx.InsertRun(r)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	stopping, stop := context.WithTimeout(t.Context(), time.Minute)
+	var loop sync.WaitGroup
+	loop.Go(dispatch.New(stopping, dispatch.Config{
+		Writer: &coord.Writer{Store: s}, Runs: runs, Log: slog.New(slog.DiscardHandler), Manual: true, Poll: time.Hour,
+	}).Run)
+	t.Cleanup(loop.Wait)
+	t.Cleanup(stop)
+	return stopping
+}
+
+func TestARunInTheMiddleOfAnotherWorkflowsBacklogGetsItsTurn(t *testing.T) {
+	const wanted = backlog / 2
+	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		runs := stuckRuns{make(chan int64, backlog)}
-		var loop sync.WaitGroup
-		loop.Go(dispatch.New(stopping, dispatch.Config{
-			Writer: &coord.Writer{Store: s}, Runs: runs, Log: slog.New(slog.DiscardHandler), Manual: true, Poll: time.Hour,
-		}).Run)
-		defer loop.Wait()
-		defer stop()
+		stopping := dispatchBacklog(t, place, wanted, runs)
 		for turns := 0; ; turns++ {
 			select {
 			case id := <-runs.began:
@@ -85,4 +94,35 @@ func TestARunInTheMiddleOfAnotherWorkflowsBacklogGetsItsTurn(t *testing.T) {
 			return
 		}
 	})
+}
+
+// oneGroup ends as many turns as one commit takes, and no later ones. It tells of each read.
+type oneGroup struct {
+	stuckRuns
+	begun atomic.Int64
+	read  chan struct{}
+}
+
+func (g *oneGroup) ReadDue(ids []int64) []*run.Due {
+	g.read <- struct{}{}
+	return g.stuckRuns.ReadDue(ids)
+}
+
+func (g *oneGroup) BeginTurn(stopping context.Context, due *run.Due) run.Finish {
+	if g.begun.Add(1) > 500 {
+		return g.stuckRuns.BeginTurn(stopping, due)
+	}
+	return func() (*store.Run, error) { return &store.Run{ID: due.ID}, nil }
+}
+
+func TestMoreOfABacklogIsReadWhileAGroupAwaitsItsCommit(t *testing.T) {
+	runs := &oneGroup{stuckRuns: stuckRuns{make(chan int64, backlog)}, read: make(chan struct{}, backlog)}
+	stopping := dispatchBacklog(t, storetest.SQLite(t), 0, runs)
+	for reads := range 2 {
+		select {
+		case <-runs.read:
+		case <-stopping.Done():
+			t.Fatalf("the backlog was read %d times", reads)
+		}
+	}
 }

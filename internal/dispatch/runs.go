@@ -29,8 +29,9 @@ type workflow struct {
 	backlog, reading bool
 }
 
-// hasCapacity waits until half a quota is free, since each search has to pass the runs whose turns are under way.
-func (w *workflow) hasCapacity() bool { return w.turns <= w.quota/2 }
+// hasCapacity waits until a third of a quota is free, since each search has to pass the runs whose turns are under way.
+// One full group frees that much, so the next is read and executed while another is written.
+func (w *workflow) hasCapacity() bool { return w.turns <= 2*w.quota/3 }
 
 func (d *Dispatcher) ahead() time.Duration {
 	if d.Manual {

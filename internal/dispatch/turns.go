@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/bide/bide/internal/realtime"
@@ -17,7 +16,6 @@ const batchTime = 3 * time.Millisecond
 type begunTurn struct {
 	run    int64
 	finish run.Finish
-	after  *store.Run
 }
 
 // startTurns shares admitted runs among a few goroutines, of which the caller's is the last.
@@ -53,17 +51,17 @@ func (d *Dispatcher) takeTurns(w *workflow, queue <-chan *run.Due) {
 	}
 }
 
+// finishTurns ends each turn with its own commit, so that the next can be read while the batch's later ones are written.
 func (d *Dispatcher) finishTurns(w *workflow, batch []begunTurn) {
-	var failure error
-	for i := range batch {
-		var err error
-		batch[i].after, err = batch[i].finish()
-		failure = cmp.Or(failure, err)
-	}
-	d.note(failure)
+	paused := false
 	for _, turn := range batch {
-		if d.endTurn(w, turn.run, turn.after) {
-			d.work.Go(func() { d.goOn(w, turn.after) })
+		after, err := turn.finish()
+		if !paused {
+			d.note(err)
+			paused = err != nil
+		}
+		if d.endTurn(w, turn.run, after) {
+			d.work.Go(func() { d.goOn(w, after) })
 		}
 	}
 }
