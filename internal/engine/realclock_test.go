@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/bide/bide/internal/engine"
+	"github.com/bide/bide/internal/rawjson"
 	"github.com/bide/bide/internal/realtime"
 	"github.com/bide/bide/internal/refusal"
 	"github.com/bide/bide/internal/store"
@@ -116,15 +118,16 @@ func TestATurnThatExecutesAheadOfItsDeadlineIsNotStoredBeforeIt(t *testing.T) {
 	})
 }
 
-// afterRead calls a function once, when due runs' branches have been read.
+// afterRead calls a function once, after a query that has a text.
 type afterRead struct {
 	store.Backend
-	do *atomic.Pointer[func()]
+	text string
+	do   *atomic.Pointer[func()]
 }
 
 func (a afterRead) Query(ctx context.Context, sql string, args []any, each func(store.Row) error) error {
 	err := a.Backend.Query(ctx, sql, args, each)
-	if strings.Contains(sql, "FROM branches WHERE run = ANY") {
+	if strings.Contains(sql, a.text) {
 		if do := a.do.Swap(nil); do != nil {
 			(*do)()
 		}
@@ -132,17 +135,22 @@ func (a afterRead) Query(ctx context.Context, sql string, args []any, each func(
 	return err
 }
 
+func worldWithReadHook(t *testing.T, place storetest.Place, query string) (*world, stopped, *atomic.Pointer[func()]) {
+	w := newWorld(t, place, false)
+	w.stop()
+	clock, hook := stopped{now: new(atomic.Int64), began: realtime.NewWakeup()}, new(atomic.Pointer[func()])
+	clock.now.Store(time.Now().UnixMicro())
+	w.wrap = func(b store.Backend) store.Backend { clock.Backend = b; return afterRead{clock, query, hook} }
+	w.open()
+	return w, clock, hook
+}
+
 func TestASignalBeforeAScopesDeadlineWinsOverATurnThatWasReadEarlier(t *testing.T) {
 	t.Parallel()
 	for name, beside := range map[string]string{"alone": "", "after a timer": ", t"} {
 		t.Run(name, func(t *testing.T) {
 			storetest.Each(t, func(t *testing.T, place storetest.Place) {
-				w := newWorld(t, place, false)
-				w.stop()
-				clock, hook := stopped{now: new(atomic.Int64), began: realtime.NewWakeup()}, new(atomic.Pointer[func()])
-				clock.now.Store(time.Now().UnixMicro())
-				w.wrap = func(b store.Backend) store.Backend { clock.Backend = b; return afterRead{clock, hook} }
-				w.open()
+				w, clock, hook := worldWithReadHook(t, place, "FROM branches WHERE run = ANY")
 				nodes := `
 					s: log, next: [a` + beside + `]
 					a: attempt, with: {timeout: 1h}, next: {body: w, timed_out: late}
@@ -161,6 +169,37 @@ func TestASignalBeforeAScopesDeadlineWinsOverATurnThatWasReadEarlier(t *testing.
 				clock.now.Add(time.Hour.Microseconds() - 1)
 				w.equal([]any{<-woke, w.await(id).Status}, []any{1, view.Succeeded})
 			})
+		})
+	}
+}
+
+func TestASignalBeforeAScopesDeadlineWinsAmongMoreDueBranchesThanATurnReads(t *testing.T) {
+	t.Parallel()
+	for _, earlier := range []int{0, 200, 255, 300} {
+		t.Run(fmt.Sprint(earlier, " of 300 timers come first"), func(t *testing.T) {
+			w, clock, hook := worldWithReadHook(t, storetest.SQLite(t), "ORDER BY due, pos, n")
+			w.save("main", `
+				s: log, next: [a, timers]
+				a: attempt, with: {timeout: 1h}, next: {body: w, timed_out: late}
+				w: wait, with: {mode: event, eventKey: k}
+				late: fail, with: {message: the signal was dropped}
+				timers: split, with: {items: "{{ item }}"}, next: t
+				t: wait, with: {duration: "{{ item }}", together: true}`)
+			durations := slices.Concat(slices.Repeat([]string{"3599999ms"}, earlier), slices.Repeat([]string{"3600001ms"}, 300-earlier))
+			id, woke := w.launch("main", string(rawjson.Marshal(durations))), make(chan int, 1)
+			for w.run(id).Status == view.Running { // which may take a second turn
+				time.Sleep(time.Millisecond)
+			}
+			w.equal(w.stats().Waits[0].Count, 301)
+			deadline := clock.now.Load() + time.Hour.Microseconds()
+			hook.Store(new(func() {
+				now := clock.now.Swap(deadline - 1) // the signal's transaction began in time, and commits only now
+				n, _ := w.engine.Signal(w.Context(), event("k", 1))
+				clock.now.Store(now)
+				woke <- n
+			}))
+			clock.now.Store(deadline + time.Millisecond.Microseconds())
+			w.equal([]any{<-woke, w.await(id).Status}, []any{1, view.Succeeded})
 		})
 	}
 }
