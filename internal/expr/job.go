@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 )
 
 // job is an evaluation as a worker of a [queue] runs it. Its caller only waits, and so is free at the
@@ -14,7 +15,9 @@ type job struct {
 	function   string
 	args       []any
 	meter      cpuMeter
-	done       chan outcome
+	// checks ticks once the script has begun.
+	checks *time.Ticker
+	done   chan outcome
 
 	// mu keeps halt apart from the script's calls into Go.
 	mu sync.Mutex
@@ -26,6 +29,12 @@ type job struct {
 type outcome struct {
 	text string
 	err  error
+}
+
+func newJob(e *evaluation, function string, args ...any) *job {
+	j := &job{evaluation: e, workflow: e.env.Workflow, function: function, args: args, checks: time.NewTicker(checkInterval), done: make(chan outcome, 1)}
+	j.checks.Stop()
+	return j
 }
 
 func (j *job) run() { j.done <- j.execute() }
@@ -54,6 +63,7 @@ func (j *job) execute() (o outcome) {
 
 	j.meter.start()
 	defer j.meter.stop()
+	j.checks.Reset(checkInterval)
 	result, err := m.js.Call(m.exports, j.function, j.args...)
 	if err != nil {
 		return outcome{err: err}

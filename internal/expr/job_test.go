@@ -30,6 +30,8 @@ func TestACancelledScriptLeavesItsQueueAndItsEnv(t *testing.T) {
 					s.endOne("other")
 				}
 				s.want(map[string]int{}, 0)
+				abandoned.mu.Lock()
+				defer abandoned.mu.Unlock()
 				if lines != 1-ahead || abandoned.byWorkflow["cancelled"] != 0 {
 					t.Errorf("it logged %d lines, and %v have yet to stop", lines, abandoned.byWorkflow)
 				}
@@ -39,7 +41,7 @@ func TestACancelledScriptLeavesItsQueueAndItsEnv(t *testing.T) {
 }
 
 func TestAJobThatIsHaltedBeforeItHasAVMRunsNothing(t *testing.T) {
-	j := &job{evaluation: &evaluation{script: &script{program: "for (;;);"}}, function: "runCode"}
+	j := newJob(&evaluation{script: &script{program: "for (;;);"}, env: &Env{}}, "runCode")
 	j.halt()
 	if o := j.execute(); o != (outcome{}) {
 		t.Errorf("got %+v", o)

@@ -11,17 +11,15 @@ import (
 const checkInterval = 20 * time.Millisecond
 
 // await waits for a script's outcome, until ctx ends or the script has used its limit of processor
-// time. Each call of lap gives the time used since the call before.
-func await(ctx context.Context, limit time.Duration, lap func() time.Duration, done <-chan outcome) (o outcome, finished bool) {
-	ticker := time.NewTicker(checkInterval)
-	defer ticker.Stop()
+// time. At each tick, lap gives the time used since the one before.
+func await(ctx context.Context, limit time.Duration, ticks <-chan time.Time, lap func() time.Duration, done <-chan outcome) (o outcome, finished bool) {
 	for used := time.Duration(0); used < limit; {
 		select {
 		case o := <-done:
 			return o, true
 		case <-ctx.Done():
 			return outcome{err: ctx.Err()}, false
-		case <-ticker.C:
+		case <-ticks:
 			used += lap()
 		}
 	}

@@ -12,7 +12,7 @@ func TestTheLimitCountsProcessorTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		quarterOfACore := func() time.Duration { return checkInterval / 4 }
-		o, finished := await(t.Context(), codeTime, quarterOfACore, nil)
+		o, finished := await(t.Context(), codeTime, time.Tick(checkInterval), quarterOfACore, nil)
 		if took := time.Since(start); finished || took != 40*time.Second || !strings.Contains(o.err.Error(), "10 s") {
 			t.Errorf("after %s: %v", took, o.err)
 		}

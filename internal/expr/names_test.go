@@ -34,9 +34,10 @@ func TestAnItemsFieldWinsOverANewName(t *testing.T) {
 
 func TestABareNameFollowsTheItemAndCannotBeAssignedTo(t *testing.T) {
 	check(t, expr.Text, map[string]string{
-		"{{ [1, 2].map(i => i * n + n) }}":         `[6,9]`,
-		"{{ [n, item.n = 4, n] }}":                 `[3,4,4]`,
-		"{{ [typeof late, item.late = 1, late] }}": `["undefined",1,1]`,
+		"{{ [1, 2].map(i => i * n + n) }}":                               `[6,9]`,
+		"{{ [n, item.n = 4, n] }}":                                       `[3,4,4]`,
+		"{{ [typeof late, item.late = 1, late] }}":                       `["undefined",1,1]`,
+		"{{ (Object.prototype.value = Object.defineProperty = 1) + n }}": `4`,
 		"{{ n = 4 }}":    "!TypeError",
 		"{{ item = 4 }}": "!TypeError",
 	})

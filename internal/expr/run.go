@@ -64,10 +64,11 @@ type evaluation struct {
 
 // run calls one of the functions that js/ exports, and returns the JSON that it gives, or nil for undefined.
 func (e *evaluation) run(ctx context.Context, q *queue, limit time.Duration, function string, args ...any) (json.RawMessage, error) {
-	j := &job{evaluation: e, workflow: e.env.Workflow, function: function, args: args, done: make(chan outcome, 1)}
+	j := newJob(e, function, args...)
+	defer j.checks.Stop()
 	t := &task{workflow: j.workflow, run: j.run}
 	q.add(t)
-	o, finished := await(ctx, limit, j.meter.lap, j.done)
+	o, finished := await(ctx, limit, j.checks.C, j.meter.lap, j.done)
 	if !finished {
 		j.halt()
 		q.remove(t)

@@ -42,10 +42,12 @@ const scope = Object.create(new Proxy(nothing, { has: (_, name) => addField(Stri
   secrets: { value: readOnDemand("secrets") },
 });
 
+const { defineProperty } = Object;
+
 /** @param {string} name @param {() => unknown} load */
 function addReadOnly(name, load) {
   defineLazily(scope, name, load);
-  Object.defineProperty(scope, name, { set: undefined });
+  defineProperty(scope, name, { set: undefined });
 }
 
 for (const name of ["item", "variables", "cache", "$loop"]) addReadOnly(name, () => decode(host.read(name)));
@@ -57,7 +59,7 @@ function addField(name) {
   const item = /** @type {Record<string, unknown>} */ (scope.item);
   if (typeof item !== "object" || item === null || Array.isArray(item)) return false;
   if (!Object.hasOwn(item, name) && (name !== "base64" || item.base64 === undefined)) return false;
-  Object.defineProperty(scope, name, { get: () => item[name] });
+  defineProperty(scope, name, /** @type {object} */ ({ __proto__: null, get: () => item[name] }));
   return true;
 }
 
