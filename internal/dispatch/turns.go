@@ -51,7 +51,8 @@ func (d *Dispatcher) takeTurns(w *workflow, queue <-chan *run.Due) {
 	}
 }
 
-// finishTurns ends each turn with its own commit, so that the next can be read while the batch's later ones are written.
+// finishTurns ends each turn as soon as its commit is done, so that more runs can be read while the batch's later
+// turns are written. If the store is unavailable, it pauses once for the whole batch.
 func (d *Dispatcher) finishTurns(w *workflow, batch []begunTurn) {
 	paused := false
 	for _, turn := range batch {

@@ -10,8 +10,8 @@ import (
 )
 
 // Most records use only a few of their members, and reflection over all of them is a third of a short turn.
-// So the usual members are written here. Each is taken out of a copy of the record, and [rawjson.Marshal]
-// writes whatever is left in that, so each of them has to be omitempty. Only the order differs from its own.
+// So the usual members, which have to be omitempty, are written here. Each is taken out of a copy of the record, and
+// [rawjson.Marshal] writes whatever is left in that. The result differs from Marshal's only in the order of members.
 
 func (s *runState) encode() []byte {
 	w, rest := newRecordWriter(s.Input.inlineBytes()+len(s.Output)), *s

@@ -42,7 +42,7 @@ func (tx *Tx) Waiters(list string, after int64, limit int) (rows []*Branch, more
 func (tx *Tx) FirstWaiters(list string, limit int) (rows []*Branch, more bool) {
 	if _, known := tx.known.lists[list]; !known && len(tx.waitLists[list]) > 0 {
 		stored, more := tx.storedWaiters(list, Front, limit)
-		if rows, more, ok := tx.withOwnChanges(stored, !more, list, Front, limit); ok {
+		if rows, more, ok := tx.withOwnChanges(stored, !more, list, Front, limit); ok && tx.err == nil {
 			return rows, more
 		}
 	}

@@ -41,8 +41,11 @@ func TestTheFirstWaitersIncludeTheTransactionsOwnChanges(t *testing.T) {
 				for _, b := range rows {
 					got = append(got, b.N)
 				}
-				if !slices.Equal(got, onList[:min(limit, len(onList))]) || !more && len(onList) > limit {
+				if !slices.Equal(got, onList[:min(limit, len(onList))]) || more != (len(onList) >= limit) {
 					t.Errorf("the first %d of %v, of which %d were stored, are %v; more is %t", limit, onList, stored, got, more)
+				}
+				if len(onList) == stored+joining && tx.WroteBranches() {
+					t.Errorf("%d branches that joined %d others were written out", joining, stored)
 				}
 				return nil
 			}))
