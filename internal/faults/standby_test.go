@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -78,7 +79,7 @@ func TestRepeatIsNotAcknowledgedBeforeTheStandbyHasTheFirst(t *testing.T) {
 	start := func() reply { return s.api("POST /workflows/nap/runs", "{}", "Idempotency-Key", "once") }
 
 	check(t, standby.Stop())
-	if r := start(); !r.saysTryAgain() {
+	if r := start(); !r.saysTryAgain() || !strings.Contains(r.String(), "synchronous standby") {
 		t.Fatalf("without the standby, a start gets %s", r)
 	}
 	eventually(t, patience, "the primary has the run", func() bool { return db.number(`SELECT count(*) FROM runs`) == 1 })

@@ -256,3 +256,47 @@ func TestObjectsThatAreReadAheadAreFoundWhateverTheirNames(t *testing.T) {
 		}))
 	})
 }
+
+// silent is a store whose commits time out when the test says so.
+type silent struct {
+	store.Backend
+	committing chan struct{}
+}
+
+func (s silent) Begin(ctx context.Context, beginning store.Beginning) (store.Transaction, error) {
+	tx, err := s.Backend.Begin(ctx, beginning)
+	return silentTransaction{tx, s.committing}, err
+}
+
+type silentTransaction struct {
+	store.Transaction
+	committing chan struct{}
+}
+
+func (t silentTransaction) Commit(context.Context) error {
+	t.committing <- struct{}{}
+	<-t.committing
+	return &store.Unavailable{Reason: "no answer", Cause: context.DeadlineExceeded}
+}
+
+func TestWritesThatWaitBehindAnUnansweredCommitFailWithIt(t *testing.T) {
+	backend := &struct{ store.Backend }{storetest.SQLite(t).Open(t)}
+	s, err := store.New(t.Context(), backend, store.Config{Finish: func(*store.Tx) {}, Committed: func(*store.Tx, int, time.Duration) {}})
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+	answering, committing := backend.Backend, make(chan struct{})
+	backend.Backend = silent{answering, committing}
+
+	first := s.Enqueue(t.Context(), store.Footprint{}, increment)
+	<-committing
+	second := s.Enqueue(t.Context(), store.Footprint{}, increment)
+	backend.Backend = answering
+	committing <- struct{}{}
+	if err := first.Wait(); !errors.Is(err, store.ErrUnknown) {
+		t.Errorf("the write in the commit got %v", err)
+	}
+	if err := second.Wait(); !errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrUnknown) {
+		t.Errorf("the write behind it got %v", err)
+	}
+	must(t, s.Write(t.Context(), increment))
+}

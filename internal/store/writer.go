@@ -118,6 +118,8 @@ func (s *Store) take(most int, fits func(*write) bool) []*write {
 	return group
 }
 
+func (s *Store) takeAll() []*write { return s.take(maxQueued, func(*write) bool { return true }) }
+
 // worthOptimism reports whether other servers would gain by a group's going without the lock, and it is likely to succeed so.
 func (s *Store) worthOptimism(group []*write) bool {
 	if peers := s.backend.Peers(); peers == nil || peers.Alone() {
@@ -146,7 +148,7 @@ func (s *Store) commit(group []*write, how attempt) (left []*write) {
 	tx, err := s.begin(context.Background(), how, s.footprintOf(group))
 	if err != nil {
 		s.noteWrite(err)
-		finish(append(group, s.take(maxQueued, func(*write) bool { return true })...), err)
+		finish(append(group, s.takeAll()...), err)
 		return nil
 	}
 	// An optimistic transaction drew its numbers before these came, and another may have been acknowledged since.
@@ -210,6 +212,9 @@ func (s *Store) repeat(group []*write, failed *Tx, err error) {
 	case len(group) == 1 || unavailable:
 		s.noteWrite(err)
 		finish(group, err)
+		if silence, ok := errors.AsType[*Unavailable](err); ok && errors.Is(silence, context.DeadlineExceeded) {
+			finish(s.takeAll(), silence) // or they would wait as long again
+		}
 		return
 	default:
 		// Nothing was written. Halving finds the write at fault, and spares the others.

@@ -134,6 +134,14 @@ func evicted(err error) error {
 	return err
 }
 
+// unconfirmed names the likely cause of a commit that has got no answer.
+func unconfirmed(err error) error {
+	if u, ok := errors.AsType[*store.Unavailable](err); ok {
+		u.Reason = "the database has not confirmed a commit, as happens while a synchronous standby is away"
+	}
+	return err
+}
+
 func (t *transaction) Commit(ctx context.Context) error {
 	// Results come in order, so an error before the last write's result comes before the commit.
 	reached := t.pending.Len() == 0
@@ -150,6 +158,8 @@ func (t *transaction) Commit(ctx context.Context) error {
 		return nil
 	case t.optimistic && (sqlState(err) == readsChanged || sqlState(err) == lockNotAvailable):
 		return store.ErrConflict
+	case errors.Is(err, context.DeadlineExceeded):
+		return unconfirmed(err)
 	case reached:
 		return err
 	default:
