@@ -109,6 +109,9 @@ func (e *Engine) Overdue(ctx context.Context) (time.Duration, error) {
 	return time.Duration(now-due) * time.Microsecond, r.Err()
 }
 
+// RecheckWrites fails if the latest write has, and another does too.
+func (e *Engine) RecheckWrites(ctx context.Context) error { return e.store.RecheckWrites(ctx) }
+
 // Health fails while the store cannot be read or written, or due work is not being served.
 func (e *Engine) Health(ctx context.Context) error {
 	if e.serving.Err() != nil {

@@ -109,7 +109,14 @@ func TestHealthTellsOfAReadOnlyDatabase(t *testing.T) {
 	check(t, postgres.Set("default_transaction_read_only", "on"))
 	s.awaitUnhealthy("read-only")
 	eventually(t, takeover, "reads go on", func() bool { return s.api("GET /stats", "").ok() })
+	storeUpIs := func(value string) bool {
+		return strings.Contains(s.send("GET /metrics", "").body, "\nbide_store_up "+value)
+	}
+	if !storeUpIs("0") {
+		t.Error("the metrics do not tell of it")
+	}
 	check(t, postgres.Set("default_transaction_read_only", "off"))
+	eventually(t, takeover, "the metrics show the store as up", func() bool { return storeUpIs("1") })
 	eventually(t, takeover, "it is healthy again", func() bool { return s.health() == http.StatusOK })
 }
 

@@ -21,6 +21,7 @@ const (
 // Source is the part of an engine that a scrape reads.
 type Source interface {
 	Types() *node.Registry
+	RecheckWrites(context.Context) error
 	Stats(context.Context) (view.Stats, error)
 	Overdue(context.Context) (time.Duration, error)
 	Queues(context.Context, view.Paging) (view.Page[view.Queue], error)
@@ -33,7 +34,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	storeUp      = describe("bide_store_up", "1 if the store answered this scrape.")
+	storeUp      = describe("bide_store_up", "1 if the store answered this scrape, and writes to it are not failing.")
 	runs         = describe("bide_runs", "Stored runs, by status.", "status")
 	openWaits    = describe("bide_open_waits", "Open waits, by workflow and kind.", "workflow", "kind")
 	overdue      = describe("bide_oldest_overdue_seconds", "Age of the oldest work that is due and not yet served.")
@@ -65,7 +66,7 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 			return
 		}
 	}
-	sink(out).flag(storeUp, true)
+	sink(out).flag(storeUp, s.source.RecheckWrites(ctx) == nil)
 }
 
 func (s state) counts(ctx context.Context, out sink) error {

@@ -27,6 +27,14 @@ func (s *Store) noteWrite(err error) {
 	}
 }
 
+// RecheckWrites is [Store.CheckWrites] if the latest write has failed, and otherwise writes nothing.
+func (s *Store) RecheckWrites(ctx context.Context) error {
+	if !s.lastWrite.Load().failed {
+		return nil
+	}
+	return s.CheckWrites(ctx)
+}
+
 // CheckWrites fails while the store takes no writes. Unless one has just succeeded, it finds out by writing.
 func (s *Store) CheckWrites(ctx context.Context) error {
 	last := s.lastWrite.Load()
