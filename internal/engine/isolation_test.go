@@ -1,8 +1,11 @@
 package engine_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
+	"github.com/bide/bide/internal/store/storetest"
 	"github.com/bide/bide/internal/view"
 )
 
@@ -27,4 +30,24 @@ func TestAScriptLeavesNothingForTheNextItemOrWorkflow(t *testing.T) {
 			w.equal(string(w.run(w.start("other", "")).Output), `"clean"`)
 		}
 	})
+}
+
+func TestEndlessScriptsHoldUpNoOtherWorkflowAndOutlastARestart(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, storetest.SQLite(t), true)
+	w.save("endless", `c: code, with: {source: "function main(until) { while (Date.now() < until); return 'done' }"}`)
+	w.save("quick", `
+		s: set, with: {values: {n: "{{ 1 + 1 }}"}}, next: c
+		c: code, with: {source: "function main({n}) { return n + 1 }"}`)
+	var endless []string
+	for range 20 {
+		endless = append(endless, w.launch("endless", fmt.Sprint(w.engine.Now().Add(time.Hour).UnixMilli())))
+	}
+	w.equal(string(w.await(w.launch("quick", "")).Output), "3")
+	w.equal(w.stats().Runs.Running, len(endless))
+
+	w.restart(time.Hour)
+	for _, id := range endless {
+		w.equal(string(w.run(id).Output), `"done"`)
+	}
 }

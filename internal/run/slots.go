@@ -26,11 +26,15 @@ const (
 	slotWait = 10 * time.Second
 )
 
-var errOverloaded = refusal.New(refusal.ErrUnavailable, "the server has more work than it can commit; try again shortly")
+var (
+	errWorkflowBusy = refusal.New(refusal.ErrUnavailable, "the workflow's other runs keep the server busy, as slow scripts can; try again shortly")
+	errManyLarge    = refusal.New(refusal.ErrUnavailable, "the server is busy with runs that hold large items; try again shortly")
+)
 
 type semaphore chan struct{}
 
-func (s semaphore) take() error {
+// take fails with busy after slotWait.
+func (s semaphore) take(busy error) error {
 	select {
 	case s <- struct{}{}:
 		return nil
@@ -40,7 +44,7 @@ func (s semaphore) take() error {
 	case s <- struct{}{}:
 		return nil
 	case <-realtime.NewTimer(slotWait).C:
-		return errOverloaded
+		return busy
 	}
 }
 
@@ -93,11 +97,11 @@ func (t *turn) takeSlot() error {
 	slots := t.runner.slotsOf(t.seen.Workflow)
 	slow := slots.quickTurnsLeft.Load() > 0
 	if slow {
-		if err := slots.whileSlow.take(); err != nil {
+		if err := slots.whileSlow.take(errWorkflowBusy); err != nil {
 			return err
 		}
 	}
-	if err := slots.all.take(); err != nil {
+	if err := slots.all.take(errWorkflowBusy); err != nil {
 		if slow {
 			slots.whileSlow.release()
 		}
@@ -128,7 +132,7 @@ func (t *turn) releaseSlot() {
 // takeLargeSlot stops the turn if it gets no slot.
 func (t *turn) takeLargeSlot() {
 	if !t.slots.large && t.read.Err() == nil {
-		err := t.runner.large.take()
+		err := t.runner.large.take(errManyLarge)
 		t.read.Fail(err)
 		t.slots.large = err == nil
 	}
