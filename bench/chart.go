@@ -15,9 +15,8 @@ func drawChart(file string, measured, ceiling rates) error {
 	}{
 		{"Runs parked", measured.park, ceiling.park},
 		{"Runs finished, all due at once", measured.burst, ceiling.burst},
-		{"Signals, each finishing a run", measured.signal, 0},
 	}
-	scale := span / max(ceiling.park, ceiling.burst, measured.park, measured.burst, measured.signal)
+	scale := span / max(ceiling.park, ceiling.burst, measured.park, measured.burst)
 	var svg strings.Builder
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="790" height="%d" font-family="system-ui, sans-serif" font-size="14" fill="#768390" role="img">
 <title>Bide's rates a second, beside what the store can do with no engine</title>
@@ -26,11 +25,8 @@ func drawChart(file string, measured, ceiling rates) error {
 	for i, row := range rows {
 		y := 40 + i*rowHeight
 		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text>`+"\n", left-12, y+20, row.label)
-		figure := fmt.Sprintf("%.0f", row.rate)
-		if row.ceiling > 0 {
-			figure += fmt.Sprintf(" of %.0f", row.ceiling)
-			fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="30" rx="4" fill="#0d9488" opacity="0.22"/>`+"\n", left, y, row.ceiling*scale)
-		}
+		figure := fmt.Sprintf("%.0f%% of %.0f", 100*row.rate/row.ceiling, row.ceiling)
+		fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="30" rx="4" fill="#0d9488" opacity="0.22"/>`+"\n", left, y, row.ceiling*scale)
 		fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="30" rx="4" fill="#0d9488"/>`+"\n", left, y, row.rate*scale)
 		fmt.Fprintf(&svg, `<text x="%.0f" y="%d">%s</text>`+"\n", left+8+max(row.rate, row.ceiling)*scale, y+20, figure)
 	}

@@ -8,18 +8,18 @@ import (
 	"time"
 )
 
+// The gaps let the server fall idle between samples.
 const (
-	samples = 100
-	// sampleGap lets the server fall idle between samples.
-	sampleGap = 53 * time.Millisecond
+	signals, signalGap = 40, 430 * time.Millisecond
+	timers, timerGap   = 200, 50 * time.Millisecond
 )
 
 // latency is timed up to the arrival of the HTTP call that follows the wait.
 func (s *session) latency() error {
-	called := make(chan time.Time, samples)
+	called := make(chan time.Time, signals+timers)
 	listener := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { called <- time.Now() }))
 	defer listener.Close()
-	sample := func(what string, begin func(id string) (time.Time, error)) error {
+	sample := func(what string, samples int, begin func(id string) (time.Time, error)) error {
 		progress("%s", what)
 		times := make([]time.Duration, samples)
 		for i := range times {
@@ -40,17 +40,17 @@ func (s *session) latency() error {
 		return nil
 	}
 	return s.withServer(func(srv *server) error {
-		if err := sample("From a signal to the call", func(id string) (time.Time, error) {
+		if err := sample("From a signal to the call", signals, func(id string) (time.Time, error) {
 			if _, err := srv.startRun("event-call", item{Key: id}); err != nil {
 				return time.Time{}, err
 			}
-			time.Sleep(sampleGap)
+			time.Sleep(signalGap)
 			return time.Now(), srv.signal(id, item{URL: listener.URL})
 		}); err != nil {
 			return err
 		}
-		return sample("From a deadline to the call", func(string) (time.Time, error) {
-			due := time.Now().Add(sampleGap)
+		return sample("From a deadline to the call", timers, func(string) (time.Time, error) {
+			due := time.Now().Add(timerGap)
 			_, err := srv.startRun("timer-call", item{Due: due, URL: listener.URL})
 			return due, err
 		})
