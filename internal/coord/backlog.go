@@ -118,6 +118,7 @@ func (tx *Tx) workOffBacklog(list string) {
 	if jobs == nil {
 		return
 	}
+	tx.Store.KeepShort()
 	for len(jobs) > 0 {
 		if _, done := tx.work(list, jobs[0]); !done {
 			backlogs.Save(tx.Store, list, &backlog{jobs}, tx.Now)

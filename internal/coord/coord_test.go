@@ -131,6 +131,15 @@ func TestTheSearchForAListenerIsBounded(t *testing.T) {
 	})
 }
 
+func TestABroadcastGoesOnInShortCommits(t *testing.T) {
+	inRigs(t, func(r *rig) {
+		waits := r.open(3000, 0, listen)
+		r.commit(func(tx *Tx) { tx.Send(node.Signal{Key: "k", Payload: node.Item("1"), TTL: time.Hour}, 0) })
+		left := r.read().CountWaiters(EventList("k"), store.Front, store.Back)
+		r.equal([]any{left > 1000, r.settle() >= left/500, r.outcome(waits[len(waits)-1])}, "[true true done1]")
+	})
+}
+
 func TestASignalThatIsPutBackFindsAWaitThatMaySeeIt(t *testing.T) {
 	inRigs(t, func(r *rig) {
 		first := r.open(1, 0, listen)[0]

@@ -199,7 +199,7 @@ func (tx *Tx) flushBranches() {
 			optional(b.WaitList), b.Pos, b.Request, b.Outcome, b.Data)
 	}
 	tx.wroteBranches = tx.wroteBranches || len(tx.order) > 0
-	tx.known.forget(tx.order, tx.waitLists)
+	tx.known.follow(tx.branches, tx.waitLists)
 	tx.order = tx.order[:0]
 	clear(tx.branches)
 	clear(tx.waitLists)

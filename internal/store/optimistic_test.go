@@ -153,6 +153,26 @@ func TestAGroupCostsTwoRoundTripsHoweverManyKeysItHas(t *testing.T) {
 	}
 }
 
+func TestBranchesThatWereWrittenOutAreNotReadBackOneByOne(t *testing.T) {
+	a, _ := twoServers(t)
+	must(t, a.Write(t.Context(), func(tx *store.Tx) error {
+		for run := range int64(20) {
+			waiter(tx, run+1)
+		}
+		tx.DeleteBranch(*tx.Branch(store.BranchID{Run: 7, N: 1}))
+		listed, _ := tx.Waiters("list", store.Front, 100)
+		for run := range int64(20) {
+			if b := tx.Branch(store.BranchID{Run: run + 1, N: 1}); (b == nil) != (run+1 == 7) || len(listed) != 19 {
+				t.Errorf("%d are listed, and run %d has %+v", len(listed), run+1, b)
+			}
+		}
+		return nil
+	}))
+	if trips := a.trips.Load(); trips != 3 {
+		t.Errorf("it took %d round trips", trips)
+	}
+}
+
 func TestAReadOutsideTheFootprintTakesTheLock(t *testing.T) {
 	a, b := twoServers(t)
 	must(t, b.Write(t.Context(), increment))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -24,7 +25,7 @@ const (
 	fewObjects = 4
 )
 
-// known is what a transaction has read ahead. A nil value is a row that does not exist.
+// known is what a transaction has read ahead, or has written out. A nil value is a row that does not exist.
 type known struct {
 	stamps   map[int64]stamp
 	runs     map[int64]*Run
@@ -237,11 +238,12 @@ func (k *known) scanObject(row Row) error {
 	return err
 }
 
-// forget drops what some changed branches make out of date, once the transaction no longer keeps those in memory.
-func (k *known) forget(changed []BranchID, lists map[string][]BranchID) {
-	for _, id := range changed {
-		delete(k.branches, id)
+// follow keeps the branches that the transaction has written out, and drops the lists that those make out of date.
+func (k *known) follow(written map[BranchID]*Branch, lists map[string][]BranchID) {
+	if k.branches == nil {
+		k.branches = make(map[BranchID]*Branch, len(written))
 	}
+	maps.Copy(k.branches, written)
 	for list := range lists {
 		delete(k.lists, list)
 	}

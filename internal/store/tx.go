@@ -132,6 +132,9 @@ func (tx *Tx) Full() bool {
 	return tx.err != nil || tx.changes >= maxGroupRows+bulkRows || tx.bytes >= 2*maxGroupBytes
 }
 
+// KeepShort has the transaction be full sooner. It is for work that takes one commit after another, behind each of which other writes wait.
+func (tx *Tx) KeepShort() { tx.changes = max(tx.changes, maxGroupRows+bulkRows-shortRows) }
+
 // Spend counts rows that were only read towards [Tx.Full].
 func (tx *Tx) Spend(rows int) { tx.changes += rows }
 

@@ -17,6 +17,8 @@ const (
 	maxGroupBytes = 8 << 20
 	// bulkRows is what is left for bulk work to a write that begins in a nearly full group.
 	bulkRows = 600
+	// shortRows is what is left for it after [Tx.KeepShort].
+	shortRows = 1000
 	// maxPenalty is the most groups that take the lock from the start before an optimistic one is tried again.
 	maxPenalty = 64
 )
